@@ -1,0 +1,1 @@
+//! Compiles nML specifications to Rust, as nmlc or from build.rs.

@@ -1,0 +1,1 @@
+//! The nML front end: text to checked IR.

@@ -1,0 +1,1 @@
+//! Program files for any generated instruction set.

@@ -1,0 +1,3 @@
+//! The `nml` command.
+
+fn main() {}

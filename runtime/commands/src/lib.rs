@@ -1,0 +1,1 @@
+//! The nml subcommands, for any generated instruction set.

@@ -1,0 +1,1 @@
+//! All that code generated from nML needs at run time.

@@ -1,0 +1,1 @@
+//! Memory, devices and the interpreter for any generated instruction set.

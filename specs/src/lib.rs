@@ -1,0 +1,1 @@
+//! The nML specifications that ship with the toolchain.
