@@ -1,1 +1,32 @@
 //! All that code generated from nML needs at run time.
+//!
+//! Generated code implements [`Model`] for its `Cpu`, which executes instructions against a
+//! [`Bus`]. Tools that serve any instruction set take a [`dyn Isa`](Isa) instead.
+
+mod bus;
+mod codec;
+pub mod float;
+mod info;
+mod isa;
+pub mod memory;
+mod model;
+mod operation;
+mod ram;
+mod stall;
+mod step;
+mod storage;
+pub mod wide;
+
+pub use self::bus::{AccessKind, Bus, BusError};
+pub use self::codec::{DecodeError, EncodeError, Encoding, Syntax, Target, window};
+pub use self::info::{ByteOrder, Info, RegisterInfo, SettingInfo};
+pub use self::isa::{Configured, Hart, Isa};
+pub use self::model::{Halt, Hooks, Model, Progress, Stop};
+pub use self::operation::{Operation, Planner, Site, Slot};
+pub use self::ram::Ram;
+pub use self::stall::Replay;
+pub use self::step::{Fetched, Step, fetch, recover};
+pub use self::storage::{Register, Sparse};
+
+/// The version of this runtime. Generated code refuses to build against another.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

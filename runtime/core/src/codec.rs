@@ -1,0 +1,160 @@
+//! What generated decoders, encoders and printers share.
+
+use std::error::Error;
+use std::fmt;
+
+use super::{ByteOrder, Model};
+
+/// Why bytes are not an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecodeError {
+    /// They start an instruction that is longer than they are.
+    Truncated,
+    /// They match no rule.
+    Invalid,
+}
+
+impl fmt::Display for DecodeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Truncated => "the instruction is cut short",
+            Self::Invalid => "not a valid instruction",
+        })
+    }
+}
+
+impl Error for DecodeError {}
+
+/// Why an instruction has no encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EncodeError {
+    /// The image cannot hold the value of an operand.
+    OutOfRange {
+        /// The name of the rule.
+        rule: &'static str,
+        /// The name of the operand.
+        operand: &'static str,
+    },
+    /// A guard rules out these operands, or this configuration.
+    Guarded {
+        /// The name of the rule.
+        rule: &'static str,
+    },
+}
+
+impl fmt::Display for EncodeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OutOfRange { rule, operand } => {
+                write!(f, "operand `{operand}` of `{rule}` is out of range")
+            }
+            Self::Guarded { rule } => write!(
+                f,
+                "`{rule}` does not exist with these operands in this configuration"
+            ),
+        }
+    }
+}
+
+impl Error for EncodeError {}
+
+/// The bytes of one instruction, in memory order.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Encoding {
+    bytes: [u8; Self::CAPACITY],
+    length: u8,
+}
+
+impl Encoding {
+    /// The most bytes that an instruction can have.
+    pub const CAPACITY: usize = 64;
+
+    /// Copies at most [`CAPACITY`](Self::CAPACITY) bytes.
+    #[inline]
+    pub fn new(bytes: &[u8]) -> Self {
+        let length = bytes.len().min(Self::CAPACITY);
+        let mut encoding = Self {
+            bytes: [0; Self::CAPACITY],
+            length: length as u8,
+        };
+        encoding.bytes[..length].copy_from_slice(&bytes[..length]);
+        encoding
+    }
+
+    /// Lays out an image of `length` bytes, at most 16.
+    #[inline]
+    pub fn from_image(image: u128, length: usize, order: ByteOrder) -> Self {
+        match order {
+            ByteOrder::Little => Self::new(&image.to_le_bytes()[..length]),
+            ByteOrder::Big => Self::new(&image.to_be_bytes()[16 - length..]),
+        }
+    }
+
+    /// The bytes in memory order.
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.length.into()]
+    }
+
+    /// The low 64 bits of the image.
+    pub fn low_bits(&self, order: ByteOrder) -> u64 {
+        let append = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);
+        match order {
+            ByteOrder::Little => self.as_bytes().iter().rev().fold(0, append),
+            ByteOrder::Big => self.as_bytes().iter().fold(0, append),
+        }
+    }
+}
+
+impl fmt::Debug for Encoding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:02x?}", self.as_bytes())
+    }
+}
+
+/// The first `N` bytes, padded with zeros.
+#[inline]
+pub fn window<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; N];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    })
+}
+
+/// Displays an instruction whose address is known, so that branch targets are absolute.
+pub struct Syntax<'a, M: Model> {
+    /// What to display.
+    pub instruction: &'a M::Instruction,
+    /// Where it lies.
+    pub address: u64,
+}
+
+impl<M: Model> fmt::Display for Syntax<'_, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        M::write_syntax(self.instruction, Some(self.address), f)
+    }
+}
+
+/// Displays a branch target: `0x1008` if the instruction's address is known, else `.+8`.
+pub struct Target {
+    /// The address of the instruction.
+    pub origin: Option<u64>,
+    /// The distance from there.
+    pub offset: i64,
+    /// The bits that an address keeps.
+    pub mask: u64,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.origin {
+            Some(origin) => write!(
+                f,
+                "{:#x}",
+                origin.wrapping_add_signed(self.offset) & self.mask
+            ),
+            None => write!(f, ".{:+}", self.offset),
+        }
+    }
+}
