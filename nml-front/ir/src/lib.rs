@@ -5,12 +5,14 @@
 //! the same [`Expr`] and [`Stmt`], so one printer and one evaluator serve them.
 
 mod bits;
+mod diagnostic;
 mod expr;
 mod fold;
 mod spec;
 mod stmt;
 
 pub use bits::Bits;
+pub use diagnostic::{Diagnostic, Label, Severity};
 pub use expr::*;
 pub use spec::*;
 pub use stmt::*;
