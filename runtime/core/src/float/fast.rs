@@ -1,5 +1,7 @@
 //! The inlined route: the host's result, or `None` where that or the flags might be wrong.
 
+use std::hint::cold_path;
+
 use super::host::Host;
 use super::{DOWN, Flagged, Format, INEXACT, NEAREST_AWAY, NEAREST_EVEN, TOWARD_ZERO, UP};
 
@@ -15,6 +17,16 @@ fn is_safely_normal<H: Host>(result: H) -> bool {
     result.is_within(H::from_bits(H::MIN_POSITIVE.to_bits() + 1), H::MAX)
 }
 
+/// `result`, if it is safely normal or a zero that did not come from underflow.
+#[inline(always)]
+fn checked<F: Format>(result: F::Host, zero_is_exact: impl FnOnce() -> bool) -> Option<F::Bits> {
+    if is_safely_normal(result) {
+        return Some(F::from_host(result));
+    }
+    cold_path();
+    (result == F::Host::ZERO && zero_is_exact()).then_some(F::from_host(result))
+}
+
 #[inline(always)]
 pub fn add<F: Format>(rounding: u8, a: F::Bits, b: F::Bits, flags: u8) -> Option<F::Bits> {
     let sum = F::to_host(a)? + F::to_host(b)?;
@@ -26,17 +38,19 @@ pub fn add<F: Format>(rounding: u8, a: F::Bits, b: F::Bits, flags: u8) -> Option
 #[inline(always)]
 pub fn mul<F: Format>(rounding: u8, a: F::Bits, b: F::Bits, flags: u8) -> Option<F::Bits> {
     let (a, b, zero) = (F::to_host(a)?, F::to_host(b)?, F::Host::ZERO);
-    let product = a * b;
-    let is_safe = is_safely_normal(product) || product == zero && (a == zero || b == zero);
-    (host_may_round(rounding, flags) && is_safe).then_some(F::from_host(product))
+    if !host_may_round(rounding, flags) {
+        return None;
+    }
+    checked::<F>(a * b, || a == zero || b == zero)
 }
 
 #[inline(always)]
 pub fn div<F: Format>(rounding: u8, a: F::Bits, b: F::Bits, flags: u8) -> Option<F::Bits> {
     let (a, b, zero) = (F::to_host(a)?, F::to_host(b)?, F::Host::ZERO);
-    let quotient = a / b;
-    let is_safe = is_safely_normal(quotient) || quotient == zero && a == zero;
-    (host_may_round(rounding, flags) && is_safe).then_some(F::from_host(quotient))
+    if !host_may_round(rounding, flags) {
+        return None;
+    }
+    checked::<F>(a / b, || a == zero)
 }
 
 #[inline(always)]
@@ -57,10 +71,10 @@ pub fn mul_add<F: Format>(
     if !host_may_round(rounding, flags) {
         return None;
     }
-    let (sum, zero) = (a.mul_add(b, c), F::Host::ZERO);
-    let is_safe = is_safely_normal(sum)
-        || sum == zero && (a == zero || b == zero || c.abs() >= F::Host::MIN_PRODUCT);
-    is_safe.then_some(F::from_host(sum))
+    // Baseline x86-64 makes this a call, which picks the host's fused instruction at run time.
+    checked::<F>(a.mul_add(b, c), || {
+        a == F::Host::ZERO || b == F::Host::ZERO || c.abs() >= F::Host::MIN_PRODUCT
+    })
 }
 
 #[inline(always)]

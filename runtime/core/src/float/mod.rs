@@ -118,7 +118,7 @@ pub fn mul_add<F: Format>(
 ) -> F::Bits {
     match fast::mul_add::<F>(rounding, a, b, c, *flags) {
         Some(sum) => sum,
-        None => accrue(soft::mul_add::<F>(rounding, a, b, c), flags),
+        None => accrue(residual::mul_add::<F>(rounding, a, b, c), flags),
     }
 }
 

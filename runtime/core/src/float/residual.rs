@@ -8,10 +8,8 @@ use super::{DOWN, Flagged, Format, INEXACT, NEAREST_AWAY, TOWARD_ZERO, UP, soft}
 #[inline(never)]
 pub fn add<F: Format>(rounding: u8, a: F::Bits, b: F::Bits) -> Flagged<F::Bits> {
     let on_host = || {
-        let (a, b) = (F::to_host(a)?, F::to_host(b)?);
-        let (large, small) = if a.abs() < b.abs() { (b, a) } else { (a, b) };
-        let sum = mid_range(a + b)?;
-        correct::<F>(rounding, sum, small - (sum - large))
+        let (sum, residual) = two_sum(F::to_host(a)?, F::to_host(b)?);
+        correct::<F>(rounding, mid_range(sum)?, residual)
     };
     on_host().unwrap_or_else(|| soft::add::<F>(rounding, a, b))
 }
@@ -49,6 +47,29 @@ pub fn sqrt<F: Format>(rounding: u8, a: F::Bits) -> Flagged<F::Bits> {
         correct::<F>(rounding, root, root.mul_add(-root, a))
     };
     on_host().unwrap_or_else(|| soft::sqrt::<F>(rounding, a))
+}
+
+#[cold]
+#[inline(never)]
+pub fn mul_add<F: Format>(rounding: u8, a: F::Bits, b: F::Bits, c: F::Bits) -> Flagged<F::Bits> {
+    let on_host = || {
+        let (a, b, c) = (F::to_host(a)?, F::to_host(b)?, F::to_host(c)?);
+        let (product, sum) = (mid_range(a * b)?, mid_range(a.mul_add(b, c))?);
+        // Boldo and Muller's error of a fused multiply-add: only the last addition can round.
+        let (addend, addend_residual) = two_sum(c, a.mul_add(b, -product));
+        let (total, total_residual) = two_sum(product, addend);
+        let residual = (mid_range(total)? - sum + total_residual) + addend_residual;
+        correct::<F>(rounding, sum, residual)
+    };
+    on_host().unwrap_or_else(|| soft::mul_add::<F>(rounding, a, b, c))
+}
+
+/// The rounded sum, and its exact residual if it is finite.
+#[inline(always)]
+fn two_sum<H: Host>(a: H, b: H) -> (H, H) {
+    let (large, small) = if a.abs() < b.abs() { (b, a) } else { (a, b) };
+    let sum = a + b;
+    (sum, small - (sum - large))
 }
 
 /// `value`, if residuals at its scale cannot underflow and both its neighbours are finite.

@@ -18,7 +18,6 @@ pub fn mul<F: Format>(rounding: u8, a: F::Bits, b: F::Bits) -> Flagged<F::Bits> 
     encode::<F>(rounding, product(unpack::<F>(a), unpack::<F>(b)))
 }
 
-#[cold]
 #[inline(never)]
 pub fn mul_add<F: Format>(rounding: u8, a: F::Bits, b: F::Bits, c: F::Bits) -> Flagged<F::Bits> {
     let product = product(unpack::<F>(a), unpack::<F>(b));
