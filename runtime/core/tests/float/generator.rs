@@ -98,6 +98,12 @@ impl Generator {
             let field = self.pick(&[0, self.layout.special_field()]);
             return self.layout.join(self.rng.random(), field, 0);
         }
+        if self.rng.random_ratio(1, 6) {
+            // Underflow and overflow begin within a step of these.
+            let field = self.pick(&[1, 1, self.layout.special_field()]);
+            let boundary = self.layout.join(self.rng.random(), field, 0);
+            return self.near(boundary);
+        }
         let exponent = self.exponent(self.layout);
         self.value_at(exponent)
     }
