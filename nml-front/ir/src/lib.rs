@@ -6,6 +6,7 @@
 
 mod bits;
 mod diagnostic;
+pub mod eval;
 mod expr;
 mod fold;
 mod spec;
