@@ -1,1 +1,6 @@
 //! End-to-end tests, comparisons with outside tools and benchmarks.
+
+pub mod binaries;
+pub mod process;
+pub mod riscv;
+pub mod workloads;
