@@ -28,6 +28,8 @@ pub enum ExprKind {
     Parameter(Path),
     /// A storage that is not an array. Aliases are already resolved.
     Storage(StorageId),
+    /// What a storage held when the instruction began. Only the optimised IR has these.
+    Initial(StorageId),
     /// An element of an array, by an unsigned index of any width. An index out of range stops the
     /// run and names this position.
     Element(StorageId, Expr, Span),
@@ -120,6 +122,8 @@ pub enum Intrinsic {
     DoNotCacheTranslation,
     /// The 64-bit count of instructions retired before this one.
     RetiredInstructions,
+    /// Tells the bus the context that `translate` reads. Only the optimised IR has these.
+    AnnounceContext,
 }
 
 /// Float operations. Where [`FloatOp::rounds`], the first operand is the rounding mode.
@@ -191,7 +195,7 @@ impl Expr {
     pub fn operands(&self) -> impl Iterator<Item = &Expr> {
         use ExprKind::*;
         let (fixed, rest): ([Option<&Expr>; 3], &[Expr]) = match self.kind() {
-            Constant(_) | Local(_) | Parameter(_) | Storage(_) => ([None; 3], &[]),
+            Constant(_) | Local(_) | Parameter(_) | Storage(_) | Initial(_) => ([None; 3], &[]),
             Element(_, a, _) | Unary(_, a) | Slice(a, _) | ZeroExtend(a) | SignExtend(a) => {
                 ([Some(a), None, None], &[])
             }
@@ -211,6 +215,15 @@ impl Expr {
     pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {
         visit(self);
         self.operands().for_each(|operand| operand.walk(visit));
+    }
+
+    /// Whether it has more than this many nodes, counting a shared part at each use.
+    pub fn exceeds(&self, nodes: usize) -> bool {
+        let mut seen = 0;
+        self.any(&mut |_| {
+            seen += 1;
+            seen > nodes
+        })
     }
 
     /// Whether evaluating it has no effect and cannot fail.

@@ -2,12 +2,69 @@
 //!
 //! They never drop or repeat an operand that has an effect, and a location stays a location.
 
-use crate::{BinaryOp, Bits, Expr, ExprKind, UnaryOp};
+use crate::{BinaryOp, Bits, Expr, ExprKind, LocalId, UnaryOp};
 
 impl Expr {
     /// The low `width` bits of `value`.
     pub fn constant(width: u32, value: u128) -> Self {
         Bits::new(width, value).into()
+    }
+
+    /// The value of a local.
+    pub fn local(local: LocalId, width: u32) -> Self {
+        Self::new(ExprKind::Local(local), width)
+    }
+
+    /// Whether this is the constant condition `value`.
+    pub fn is(&self, value: bool) -> bool {
+        self.as_constant()
+            .is_some_and(|bits| bits.is_zero() != value)
+    }
+
+    /// The condition that this unsigned number is below `limit`.
+    pub fn is_below(&self, limit: u128) -> Self {
+        match self.kind() {
+            ExprKind::ZeroExtend(inner) => inner.is_below(limit),
+            _ if self.width() < 128 && limit >> self.width() != 0 => true.into(),
+            _ => self.binary(BinaryOp::Less, &Self::constant(self.width(), limit)),
+        }
+    }
+
+    /// The values that this one concatenates, each with the position of its lowest bit.
+    pub fn parts(&self) -> Vec<(u32, Self)> {
+        let (high, low) = match self.kind() {
+            ExprKind::Concat(high, low) => (high.clone(), low),
+            ExprKind::ZeroExtend(low) => (Self::constant(self.width() - low.width(), 0), low),
+            _ => return vec![(0, self.clone())],
+        };
+        let mut parts = high.parts();
+        parts.iter_mut().for_each(|part| part.0 += low.width());
+        parts.extend(low.parts());
+        parts
+    }
+
+    /// The conditions that all hold exactly when this one does.
+    pub fn conjuncts(&self) -> Vec<Self> {
+        match self.kind() {
+            ExprKind::Select(a, b, otherwise) if otherwise.is(false) => {
+                [a.conjuncts(), b.conjuncts()].concat()
+            }
+            _ if self.is(true) => Vec::new(),
+            _ => vec![self.clone()],
+        }
+    }
+
+    /// This value with `part` written from `low` upwards, which must lie within it.
+    pub fn with_slice(&self, low: u32, part: &Self) -> Self {
+        let end = low + part.width();
+        let mut result = part.clone();
+        if end < self.width() {
+            result = self.slice(end, self.width() - end).concat(&result);
+        }
+        if low > 0 {
+            result = result.concat(&self.slice(0, low));
+        }
+        result
     }
 
     /// Applies a unary operator.
@@ -65,6 +122,13 @@ impl Expr {
                 if constant.unsigned().bits() <= inner.width().into() =>
             {
                 inner.binary(Equal, &constant.slice(0, inner.width()).into())
+            }
+            (Equal, ExprKind::Concat(high, low))
+                if high.as_constant().is_some() && low.is_pure() =>
+            {
+                let constant = Self::from(constant.clone());
+                high.binary(Equal, &constant.slice(low.width(), high.width()))
+                    .and_also(&low.binary(Equal, &constant.slice(0, low.width())))
             }
             (Equal, ExprKind::Select(condition, a, b))
                 if a.as_constant().is_some() && b.as_constant().is_some() =>
@@ -189,7 +253,7 @@ impl Expr {
         use ExprKind::*;
         let width = self.width();
         match self.kind() {
-            Constant(_) | Local(_) | Parameter(_) | Storage(_) => self.clone(),
+            Constant(_) | Local(_) | Parameter(_) | Storage(_) | Initial(_) => self.clone(),
             Element(storage, index, span) => {
                 Self::new(Element(*storage, change(index), *span), width)
             }

@@ -11,6 +11,7 @@ mod expr;
 mod fold;
 mod spec;
 mod stmt;
+mod visit;
 
 pub use bits::Bits;
 pub use diagnostic::{Diagnostic, Label, Severity};

@@ -67,6 +67,14 @@ impl Spec {
             .map(StorageId)
     }
 
+    /// The parameters and attributes of a rule that is known not to be an OR-rule.
+    pub fn and_rule(&self, rule: RuleId) -> &AndRule {
+        match &self[rule].kind {
+            RuleKind::And(rule) => rule,
+            RuleKind::Or(_) => panic!("`{}` is an OR-rule", self[rule].declaration.name),
+        }
+    }
+
     /// The position as `file:line`.
     pub fn locate(&self, span: Span) -> String {
         format!("{}:{}", self.files[span.file as usize].name, span.line)
@@ -204,6 +212,9 @@ pub enum Role {
     InstructionBits,
     /// A 64-bit variable that specifications only read.
     HartId,
+    /// A 1-bit variable that is set while an unfinished instruction has stored the program
+    /// counter. Only the optimised IR has it.
+    PcIsCurrent,
 }
 
 /// A function or a hook.

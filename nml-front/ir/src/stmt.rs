@@ -12,7 +12,7 @@ pub struct Body {
 }
 
 /// A variable that lives as long as one run of a [`Body`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Local {
     /// Its name in the text, which need not be unique.
     pub name: String,
@@ -21,7 +21,7 @@ pub struct Local {
 }
 
 /// A statement and where it was written.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub struct Stmt {
     pub kind: StmtKind,
@@ -29,10 +29,12 @@ pub struct Stmt {
 }
 
 /// The forms of a statement.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum StmtKind {
     /// Declares a local, to the end of the enclosing block, and gives it its first value.
     Let(LocalId, Expr),
+    /// Declares a local that is assigned once before it is read. Only the optimised IR has these.
+    Declare(LocalId),
     /// Evaluates the value (the second), then the indices of the location (the first), and writes.
     Assign(Expr, Expr),
     /// Evaluates a call or an intrinsic for its effect.
@@ -65,7 +67,7 @@ pub enum StmtKind {
 }
 
 /// A rule with its operands, as named inside another rule.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Instance {
     /// A mode or op parameter. The empty path is the enclosing rule itself.
     Parameter(Path),
@@ -74,7 +76,7 @@ pub enum Instance {
 }
 
 /// An argument of [`Instance::New`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Argument {
     /// A copy of a value.
     Value(Expr),
@@ -88,7 +90,7 @@ pub enum Argument {
 pub type Text = Vec<Piece>;
 
 /// A part of a [`Text`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Piece {
     /// Text as it stands.
     Literal(String),
@@ -107,7 +109,7 @@ pub enum Piece {
 }
 
 /// How a number is printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NumberStyle {
     /// The digits to use.
     pub radix: Radix,
@@ -118,7 +120,7 @@ pub struct NumberStyle {
 }
 
 /// The digits of a printed number. Only `SignedDecimal` can print a minus sign.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Radix {
     Binary,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Operand;
 use super::place::Place;
-use crate::{AndRule, Bits, Body, LocalId, RuleId, RuleKind, Spec};
+use crate::{AndRule, Bits, Body, LocalId, RuleId, Spec};
 
 /// An AND-rule whose parameters are bound.
 pub struct Node<'s> {
@@ -41,10 +41,8 @@ impl<'s> Binding<'s> {
 
 impl<'s> Node<'s> {
     pub fn new(spec: &'s Spec, rule: RuleId, bindings: Vec<Binding<'s>>) -> Rc<Self> {
-        match &spec[rule].kind {
-            RuleKind::And(rule) => Rc::new(Self { rule, bindings }),
-            RuleKind::Or(_) => panic!("`{}` is an OR-rule", spec[rule].declaration.name),
-        }
+        let rule = spec.and_rule(rule);
+        Rc::new(Self { rule, bindings })
     }
 }
 

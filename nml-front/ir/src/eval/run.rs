@@ -33,6 +33,7 @@ impl<'s> Run<'_, 's> {
                 let place = self.locate(frame, expr)?;
                 self.read(&place)?
             }
+            ExprKind::Initial(_) => unreachable!("the checked IR has no initial values"),
             ExprKind::Parameter(path) => match frame.parameter(path) {
                 Binding::Immediate(place) => self.read(&place)?,
                 Binding::Rule(mode) => self.mode_value(&mode)?,
@@ -190,7 +191,10 @@ impl<'s> Run<'_, 's> {
                 })));
             }
             StmtKind::Halt(reason) => return Err(self.halt(reason, statement.span)),
-            StmtKind::Assert(..) | StmtKind::Mark(_) | StmtKind::Trace(_) => {}
+            StmtKind::Declare(_)
+            | StmtKind::Assert(..)
+            | StmtKind::Mark(_)
+            | StmtKind::Trace(_) => {}
         }
         Ok(Flow::Continue(()))
     }
