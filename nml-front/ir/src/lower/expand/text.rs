@@ -1,0 +1,210 @@
+//! Guards, syntax and images, as functions of an instruction's operands.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::operands::{Binding, Node};
+use super::{Expander, Frame, Mode, Slot};
+use crate::lower::library::Library;
+use crate::lower::shapes::Form;
+use crate::{
+    Diagnostic, ExceptionId, Expr, ExprKind, Instance, NumberStyle, Path, Piece, Radix, Stmt,
+    StmtKind, Text,
+};
+
+/// The assembly text of a form. It names the syntax only of operands that are families.
+pub struct Syntax {
+    pub text: Text,
+    /// Whether it neither reads nor writes storage, and so is the same inside any other rule.
+    pub is_closed: bool,
+}
+
+/// The image of a form, made of literals, numbers and conditions.
+pub struct Image {
+    pub text: Text,
+    /// Its guards and its assertions.
+    pub guard: Expr,
+    /// As [`Syntax::is_closed`].
+    pub is_closed: bool,
+    /// The operands whose own images stand in it as parameters.
+    pub nested: BTreeSet<Path>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub uses_storage: bool,
+    /// For each family whose text can be left to the family itself, the width of its image.
+    closed_families: Vec<Option<u32>>,
+    nested: BTreeSet<Path>,
+}
+
+#[derive(Clone, Copy)]
+enum Attribute {
+    Syntax,
+    Image,
+}
+
+impl<'a, 's> Expander<'a, 's> {
+    /// The syntax of a form, given which families have a closed syntax.
+    pub fn syntax(
+        library: &'a mut Library<'s>,
+        form: &Form,
+        is_closed: &[bool],
+    ) -> Result<Syntax, Diagnostic> {
+        let closed = is_closed.iter().map(|is_closed| is_closed.then_some(0));
+        let mut this = Self::for_text(library, form, closed.collect());
+        let root = Binding::Rule(this.form_node(form, &[]));
+        let text = this.text_attribute(&root, Attribute::Syntax);
+        Piece::walk_exprs(&text, &mut |part| {
+            if let ExprKind::Initial(_) = part.kind() {
+                this.fail(
+                    "a syntax cannot depend on a `config` value",
+                    "the syntax of this rule does",
+                );
+            }
+        });
+        let is_closed = !this.text.uses_storage;
+        this.finish().map(|_| Syntax { text, is_closed })
+    }
+
+    /// The image of a form, given the width of each family that has a closed image of one width.
+    pub fn image(
+        library: &'a mut Library<'s>,
+        form: &Form,
+        closed_widths: &[Option<u32>],
+    ) -> Result<Image, Diagnostic> {
+        let mut this = Self::for_text(library, form, closed_widths.to_vec());
+        let root = Binding::Rule(this.form_node(form, &[]));
+        let text = this.text_attribute(&root, Attribute::Image);
+        this.values.clear();
+        let guard = this.guards(&root).and_also(&completes(&this.output));
+        let image = Image {
+            text,
+            guard,
+            is_closed: !this.text.uses_storage,
+            nested: std::mem::take(&mut this.text.nested),
+        };
+        this.finish().map(|_| image)
+    }
+
+    /// The text that describes an exception. Its locals are the exception's values.
+    pub fn description(library: &'a mut Library<'s>, id: ExceptionId) -> Result<Text, Diagnostic> {
+        let exception = &library.spec[id];
+        let mut this = Self::new(library, Mode::Text, exception.declaration.span);
+        for parameter in &exception.parameters {
+            let (_, value) = this.new_local(&parameter.name, parameter.width);
+            this.hold(&parameter.name, value);
+        }
+        let text = this.pieces(&Frame::default(), &exception.syntax);
+        this.finish().map(|_| text)
+    }
+
+    fn for_text(library: &'a mut Library<'s>, form: &Form, closed: Vec<Option<u32>>) -> Self {
+        let span = library.spec[form.rule].declaration.span;
+        let mut this = Self::new(library, Mode::Text, span);
+        this.text.closed_families = closed;
+        this
+    }
+
+    /// The condition that the guards of a rule and of all its operands hold.
+    fn guards(&mut self, binding: &Binding) -> Expr {
+        match binding {
+            Binding::Immediate(_) => return true.into(),
+            Binding::Choice(_, path) if self.text.nested.contains(path) => return true.into(),
+            _ => {}
+        }
+        let mut of_node = |this: &mut Self, node: &Rc<Node>| {
+            let operands = node.bindings.iter();
+            let operands = operands.fold(Expr::from(true), |all, operand| {
+                let holds = this.step(|this| this.guards(operand));
+                all.and_also(&holds.unwrap_or_else(|| false.into()))
+            });
+            match &this.spec.and_rule(node.rule).guard {
+                Some(guard) => operands.and_also(&this.value(&Frame::of(node), guard)),
+                None => operands,
+            }
+        };
+        self.with_node(binding, &mut of_node, &|has_form, a, b| has_form.select(&a, &b))
+    }
+
+    fn text_attribute(&mut self, binding: &Binding, attribute: Attribute) -> Text {
+        if let Binding::Choice(family, path) = binding
+            && let Some(&Some(width)) = self.text.closed_families.get(family.0)
+            && !self.values.keys().any(|slot| is_inside(slot, path))
+        {
+            self.text.nested.insert(path.clone());
+            let image = Expr::new(ExprKind::Parameter(path.clone()), width);
+            return vec![match attribute {
+                Attribute::Syntax => Piece::Syntax(Instance::Parameter(path.clone())),
+                Attribute::Image => Piece::Number(image, binary(width)),
+            }];
+        }
+        let mut of_node = |this: &mut Self, node: &Rc<Node>| {
+            this.attribute(node, "init");
+            let rule = this.spec.and_rule(node.rule);
+            let text = match attribute {
+                Attribute::Syntax => rule.syntax.as_ref(),
+                Attribute::Image => rule.image.as_ref().map(|(text, _)| text),
+            };
+            text.map_or(Text::new(), |text| this.pieces(&Frame::of(node), text))
+        };
+        self.with_node(binding, &mut of_node, &choice)
+    }
+
+    fn pieces(&mut self, frame: &Frame, pieces: &[Piece]) -> Text {
+        let expanded = pieces.iter();
+        let expanded = expanded.filter_map(|piece| self.step(|this| this.piece(frame, piece)));
+        expanded.flatten().collect()
+    }
+
+    fn piece(&mut self, frame: &Frame, piece: &Piece) -> Text {
+        let (instance, attribute) = match piece {
+            Piece::Syntax(instance) => (instance, Attribute::Syntax),
+            Piece::Image(instance) => (instance, Attribute::Image),
+            Piece::If(condition, then, otherwise) => {
+                let condition = self.value(frame, condition);
+                let arm = |this: &mut Self, is_taken| {
+                    this.pieces(frame, if is_taken { then } else { otherwise })
+                };
+                return self.branch_with(&condition, arm, &choice);
+            }
+            _ => {
+                let piece = std::slice::from_ref(piece);
+                return Piece::map_exprs(piece, &mut |value| self.value(frame, value));
+            }
+        };
+        let binding = self.instance(frame, instance);
+        self.text_attribute(&binding, attribute)
+    }
+}
+
+fn is_inside(slot: &Slot, operand: &[usize]) -> bool {
+    matches!(slot, Slot::Operand(path, _) if path.starts_with(operand))
+}
+
+fn binary(width: u32) -> NumberStyle {
+    NumberStyle {
+        radix: Radix::Binary,
+        width: width as usize,
+        zero_padded: true,
+    }
+}
+
+fn choice(condition: &Expr, then: Text, otherwise: Text) -> Text {
+    if then == otherwise {
+        return then;
+    }
+    vec![Piece::If(condition.clone(), then, otherwise)]
+}
+
+/// The condition under which statements that only branch and stop run to their end.
+fn completes(statements: &[Stmt]) -> Expr {
+    statements.iter().fold(true.into(), |all, statement| {
+        all.and_also(&match &statement.kind {
+            StmtKind::If(condition, then, otherwise) => {
+                condition.select(&completes(then), &completes(otherwise))
+            }
+            _ => false.into(),
+        })
+    })
+}

@@ -1,0 +1,208 @@
+//! The shapes of instructions and of their operands, as generated types have them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Index;
+
+use crate::{Declaration, Diagnostic, ParameterType, RuleId, RuleKind, Spec, Type};
+
+/// The most forms that a specification can have, in all its families together.
+const MAX_FORMS: usize = 65_536;
+
+/// The position of a [`Family`] in [`Shapes::families`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FamilyId(pub usize);
+
+/// Every shape that an instruction or an operand can have.
+///
+/// In the optimised IR of a form, a `Parameter` path starts with the position of a field. After a
+/// record comes the position of one of its fields. After a family come the position of a form and
+/// then of one of its fields. A path that stops at a form is the condition that the operand has
+/// that form, and one that stops at a family is the operand's image.
+#[derive(Clone, Debug, Default)]
+pub struct Shapes {
+    /// Each family comes after those of its operands, so the instructions are last.
+    pub families: Vec<Family>,
+    /// The fields of each AND-rule that is the type of an operand.
+    pub records: BTreeMap<RuleId, Vec<Field>>,
+}
+
+/// The instructions, or an OR-rule that is the type of an operand.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Family {
+    pub declaration: Declaration,
+    /// In the order that they are tried when decoding.
+    pub forms: Vec<Form>,
+}
+
+/// One alternative of a family. An op with exactly one op parameter only wraps that one, so it
+/// has a form for each form of the parameter.
+#[derive(Clone, Debug)]
+pub struct Form {
+    /// The wrappers from the outside in, each with the position of the parameter that it wraps.
+    pub wrappers: Vec<(RuleId, usize)>,
+    /// The AND-rule that names the form.
+    pub rule: RuleId,
+    /// The other parameters of the wrappers, and then those of the rule.
+    pub fields: Vec<Field>,
+}
+
+/// An operand.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Field {
+    pub name: String,
+    pub ty: FieldType,
+}
+
+/// What an operand holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum FieldType {
+    Immediate(Type),
+    Record(RuleId),
+    Family(FamilyId),
+}
+
+impl Index<FamilyId> for Shapes {
+    type Output = Family;
+
+    fn index(&self, id: FamilyId) -> &Family {
+        &self.families[id.0]
+    }
+}
+
+impl Shapes {
+    pub(super) fn of(spec: &Spec) -> Result<Self, Diagnostic> {
+        let mut builder = Builder {
+            spec,
+            shapes: Self::default(),
+            families: BTreeMap::new(),
+            forms: 0,
+        };
+        let span = spec.roots.first().map(|&root| spec[root].declaration.span);
+        let declaration = Declaration {
+            name: "Instruction".into(),
+            doc: "An instruction with its operands.".into(),
+            span: span.unwrap_or_default(),
+        };
+        builder.family(declaration, &spec.roots)?;
+        Ok(builder.shapes)
+    }
+
+    /// The family of whole instructions.
+    pub fn instructions(&self) -> FamilyId {
+        FamilyId(self.families.len() - 1)
+    }
+}
+
+struct Builder<'s> {
+    spec: &'s Spec,
+    shapes: Shapes,
+    families: BTreeMap<RuleId, FamilyId>,
+    forms: usize,
+}
+
+impl Builder<'_> {
+    fn family(
+        &mut self,
+        declaration: Declaration,
+        rules: &[RuleId],
+    ) -> Result<FamilyId, Diagnostic> {
+        let mut forms = Vec::new();
+        self.add_forms(&mut forms, rules, &[], &[])?;
+        self.shapes.families.push(Family { declaration, forms });
+        Ok(self.shapes.instructions())
+    }
+
+    fn add_forms(
+        &mut self,
+        forms: &mut Vec<Form>,
+        rules: &[RuleId],
+        wrappers: &[(RuleId, usize)],
+        outer_fields: &[Field],
+    ) -> Result<(), Diagnostic> {
+        for rule in self.alternatives(rules) {
+            self.forms += 1;
+            if self.forms > MAX_FORMS {
+                let message = format!("there are more than {MAX_FORMS} forms of instruction");
+                let span = self.spec[rule].declaration.span;
+                return Err(Diagnostic::error(message).at(span, "this is one too many"));
+            }
+            let wrapped = self.wrapped_parameter(rule);
+            let own_fields = self.fields(rule, wrapped.map(|(position, _)| position))?;
+            let fields = [outer_fields, &own_fields].concat();
+            match wrapped {
+                Some((position, inner)) => {
+                    let wrappers = [wrappers, &[(rule, position)]].concat();
+                    self.add_forms(forms, &[inner], &wrappers, &fields)?;
+                }
+                None if fields.iter().any(|field| self.is_uninhabited(field.ty)) => {}
+                None => forms.push(Form {
+                    wrappers: wrappers.to_vec(),
+                    rule,
+                    fields,
+                }),
+            }
+        }
+        Ok(())
+    }
+
+    /// The AND-rules that these rules stand for, without those that are never decoded.
+    fn alternatives(&self, rules: &[RuleId]) -> Vec<RuleId> {
+        let mut found = Vec::new();
+        let mut seen = BTreeSet::new();
+        let mut waiting: Vec<_> = rules.iter().rev().copied().collect();
+        while let Some(rule) = waiting.pop() {
+            match &self.spec[rule].kind {
+                _ if self.spec[rule].is_pseudo || !seen.insert(rule) => {}
+                RuleKind::And(_) => found.push(rule),
+                RuleKind::Or(alternatives) => waiting.extend(alternatives.iter().rev()),
+            }
+        }
+        found
+    }
+
+    fn wrapped_parameter(&self, rule: RuleId) -> Option<(usize, RuleId)> {
+        let parameters = self.spec.and_rule(rule).parameters.iter().enumerate();
+        let mut ops = parameters.filter_map(|(position, parameter)| match parameter.ty {
+            ParameterType::Rule(inner) if !self.spec[inner].is_mode => Some((position, inner)),
+            _ => None,
+        });
+        ops.next().filter(|_| ops.next().is_none())
+    }
+
+    fn is_uninhabited(&self, ty: FieldType) -> bool {
+        matches!(ty, FieldType::Family(family) if self.shapes[family].forms.is_empty())
+    }
+
+    fn fields(&mut self, rule: RuleId, except: Option<usize>) -> Result<Vec<Field>, Diagnostic> {
+        let parameters = self.spec.and_rule(rule).parameters.iter().enumerate();
+        parameters
+            .filter(|&(position, _)| Some(position) != except)
+            .map(|(_, parameter)| {
+                let name = parameter.name.clone();
+                self.field_type(parameter.ty).map(|ty| Field { name, ty })
+            })
+            .collect()
+    }
+
+    fn field_type(&mut self, ty: ParameterType) -> Result<FieldType, Diagnostic> {
+        let rule = match ty {
+            ParameterType::Immediate(ty) => return Ok(FieldType::Immediate(ty)),
+            ParameterType::Rule(rule) => rule,
+        };
+        if let RuleKind::And(_) = self.spec[rule].kind {
+            if !self.shapes.records.contains_key(&rule) {
+                let fields = self.fields(rule, None)?;
+                self.shapes.records.insert(rule, fields);
+            }
+            return Ok(FieldType::Record(rule));
+        }
+        if !self.families.contains_key(&rule) {
+            let family = self.family(self.spec[rule].declaration.clone(), &[rule])?;
+            self.families.insert(rule, family);
+        }
+        Ok(FieldType::Family(self.families[&rule]))
+    }
+}
