@@ -85,8 +85,8 @@ impl<M: Model> Isa for Configured<M> {
     }
 }
 
-/// Keeps the methods of [`Hart`] from clashing with those of [`Model`] on generated types.
-struct Erased<M>(M);
+/// Makes a [`Hart`] of a generated model, whose own methods would clash with the trait's.
+pub struct Erased<M>(pub M);
 
 impl<M: Model> Hart for Erased<M> {
     fn pc(&self) -> u64 {

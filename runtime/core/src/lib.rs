@@ -20,7 +20,7 @@ pub mod wide;
 pub use self::bus::{AccessKind, Bus, BusError};
 pub use self::codec::{DecodeError, EncodeError, Encoding, Syntax, Target, window};
 pub use self::info::{ByteOrder, Info, RegisterInfo, SettingInfo};
-pub use self::isa::{Configured, Hart, Isa};
+pub use self::isa::{Configured, Erased, Hart, Isa};
 pub use self::model::{Halt, Hooks, Model, Progress, Stop};
 pub use self::operation::{Operation, Planner, Site, Slot};
 pub use self::ram::Ram;

@@ -24,6 +24,21 @@ pub struct Fetched<I> {
     pub instruction: Option<I>,
 }
 
+impl<I> Fetched<I> {
+    /// The rest of a step: executes what was fetched from `site`, and takes any trap.
+    pub fn execute<M: Model<Instruction = I>>(
+        &self,
+        cpu: &mut M,
+        bus: &mut impl Bus,
+        site: Site,
+    ) -> Result<Step<M::Exception>, Stop<M::Exception>> {
+        match &self.instruction {
+            Some(instruction) => execute(cpu, bus, instruction, site),
+            None => recover(cpu, bus, site, Stop::InvalidInstruction),
+        }
+    }
+}
+
 /// Fetches and decodes the instruction at a virtual address, reading no more than it needs.
 pub fn fetch<M: Model>(
     cpu: &mut M,
@@ -107,10 +122,7 @@ pub(super) fn step<M: Model>(
         Err(stop) => return recover(cpu, bus, Site::unfetched(address), stop),
     };
     let site = Site::new(address, &fetched.encoding, M::INFO.byte_order);
-    match &fetched.instruction {
-        Some(instruction) => execute(cpu, bus, instruction, site),
-        None => recover(cpu, bus, site, Stop::InvalidInstruction),
-    }
+    fetched.execute(cpu, bus, site)
 }
 
 pub(super) fn execute<M: Model>(
