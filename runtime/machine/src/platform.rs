@@ -1,0 +1,62 @@
+//! What the tools need to know about an instruction set beyond its specification.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use nml_asm::Architecture;
+use nml_runtime::{Configured, Model};
+
+use crate::Processor;
+
+/// A family of processors. The defaults serve any instruction set.
+pub trait Platform {
+    /// Each member of the family in its default configuration, with the name that selects it.
+    fn members(&self) -> Vec<(String, Box<dyn Processor>)>;
+
+    /// The processor that an `--isa` value names, or why it names none. `None` if the value is not
+    /// meant for this family.
+    fn processor(&self, isa: &str) -> Option<Result<Box<dyn Processor>, String>> {
+        let mut members = self.members().into_iter();
+        let (_, processor) = members.find(|(name, _)| name.eq_ignore_ascii_case(isa))?;
+        Some(Ok(processor))
+    }
+
+    /// The processor that runs an ELF file, unless the user names one.
+    fn processor_for(&self, architecture: Architecture) -> Option<Box<dyn Processor>> {
+        let mut processors = self.members().into_iter().map(|(_, processor)| processor);
+        processors.find(|processor| architecture.suits(processor.info()))
+    }
+
+    /// Where RAM lies, unless the user says.
+    fn ram(&self) -> Range<u64> {
+        0..1 << 32
+    }
+}
+
+/// The platform of a generated model that needs no more than the defaults.
+pub struct Plain<M>(PhantomData<M>);
+
+impl<M> Default for Plain<M> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<M: Model> Platform for Plain<M> {
+    fn members(&self) -> Vec<(String, Box<dyn Processor>)> {
+        vec![(M::INFO.name.into(), Box::new(Configured::<M>::default()))]
+    }
+}
+
+/// The end of a message about an unknown name: the one that was probably meant, or else all of them.
+pub fn suggest(name: &str, known: &[&str]) -> String {
+    let name = name.to_ascii_lowercase();
+    let distance = |known: &str| strsim::osa_distance(&name, &known.to_ascii_lowercase());
+    match known.iter().min_by_key(|known| distance(known)) {
+        Some(nearest) if distance(nearest) <= name.len() / 3 => {
+            format!("did you mean `{nearest}`?")
+        }
+        Some(_) => format!("the choices are {}", known.join(", ")),
+        None => "there are none".into(),
+    }
+}
