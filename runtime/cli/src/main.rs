@@ -1,3 +1,5 @@
-//! The `nml` command.
+//! The `nml` command, for the instruction sets that come with the toolchain.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    nml_commands::main(&[])
+}
