@@ -11,8 +11,9 @@
 #![allow(unsafe_code)]
 
 use std::hint::cold_path;
+use std::mem::offset_of;
 
-use nml_runtime::{AccessKind, Bus, BusError, Model, Operation};
+use nml_runtime::{AccessKind, Bus, BusError, Model, Operation, Stop};
 
 use super::code::{MarkId, Word};
 use super::hart::{Core, Exit};
@@ -78,7 +79,8 @@ impl Bus for Hurried<'_> {
 pub trait Shape<M: Model> {
     type Operation: Operation<M>;
 
-    unsafe fn operation(record: *const Word) -> Self::Operation;
+    /// How many bytes into the record the operation lies.
+    const OFFSET: usize;
 
     unsafe fn go_on(
         output: Output<M, Self>,
@@ -100,12 +102,7 @@ pub struct Jump<O>(O);
 
 impl<M: Model, O: Operation<M, Output = ()>> Shape<M> for Run<O> {
     type Operation = O;
-
-    #[inline(always)]
-    unsafe fn operation(record: *const Word) -> O {
-        // SAFETY: The record has this type.
-        unsafe { (*record.cast::<Plain<M, O>>()).operation }
-    }
+    const OFFSET: usize = offset_of!(Plain<M, O>, operation);
 
     #[inline(always)]
     unsafe fn go_on(
@@ -122,12 +119,7 @@ impl<M: Model, O: Operation<M, Output = ()>> Shape<M> for Run<O> {
 
 impl<M: Model, O: Operation<M, Output = bool>> Shape<M> for Branch<O> {
     type Operation = O;
-
-    #[inline(always)]
-    unsafe fn operation(record: *const Word) -> O {
-        // SAFETY: The record has this type.
-        unsafe { (*record.cast::<Leaving<M, O>>()).operation }
-    }
+    const OFFSET: usize = offset_of!(Leaving<M, O>, operation);
 
     #[inline(always)]
     unsafe fn go_on(
@@ -157,12 +149,7 @@ impl<M: Model, O: Operation<M, Output = bool>> Shape<M> for Branch<O> {
 
 impl<M: Model, O: Operation<M, Output = u64>> Shape<M> for Jump<O> {
     type Operation = O;
-
-    #[inline(always)]
-    unsafe fn operation(record: *const Word) -> O {
-        // SAFETY: The record has this type.
-        unsafe { (*record.cast::<Leaving<M, O>>()).operation }
-    }
+    const OFFSET: usize = offset_of!(Leaving<M, O>, operation);
 
     #[inline(always)]
     unsafe fn go_on(
@@ -196,6 +183,24 @@ pub unsafe fn dispatch<M: Model>(
     unsafe { record.cast::<Handler<M>>().read()(record, core, system, budget) }
 }
 
+#[inline(always)]
+unsafe fn execute<M: Model, S: Shape<M>>(
+    record: *const Word,
+    cpu: &mut M,
+    bus: &mut impl Bus,
+) -> Result<Output<M, S>, Stop<M::Exception>> {
+    // SAFETY: The record has this shape, so it holds the operation, aligned to at most a word.
+    unsafe {
+        let operation = record.byte_add(S::OFFSET).cast::<S::Operation>();
+        // A copy would be loaded as one number and then taken apart, which is slower.
+        if const { align_of::<S::Operation>() <= align_of::<Word>() } {
+            (*operation).execute(cpu, bus)
+        } else {
+            operation.read_unaligned().execute(cpu, bus)
+        }
+    }
+}
+
 /// The handler for records of a shape.
 pub fn handler<M: Model, S: Shape<M>>() -> Handler<M> {
     if S::Operation::RESTARTABLE {
@@ -213,7 +218,7 @@ unsafe fn hot<M: Model, S: Shape<M>>(
 ) {
     // SAFETY: The record has this shape.
     unsafe {
-        match S::operation(record).execute(&mut core.cpu.0, &mut Hurried(system)) {
+        match execute::<M, S>(record, &mut core.cpu.0, &mut Hurried(system)) {
             Ok(output) => S::go_on(output, record, core, system, budget),
             Err(_) => {
                 cold_path();
@@ -254,7 +259,7 @@ unsafe fn attempt<M: Model, S: Shape<M>>(
     let retired = core.retired_before(mark, budget);
     system.unreported = retired.wrapping_sub(core.cpu.0.progress().retired);
     // SAFETY: The record has this shape.
-    let result = unsafe { S::operation(record) }.execute(&mut core.cpu.0, system);
+    let result = unsafe { execute::<M, S>(record, &mut core.cpu.0, system) };
     system.unreported = 0;
     result.map_err(|stop| core.stop(mark, retired, stop)).ok()
 }
