@@ -4,7 +4,8 @@ use std::error::Error;
 use std::fmt::{self, Debug, Display};
 
 use super::{
-    AccessKind, Bus, DecodeError, EncodeError, Encoding, Info, Planner, Register, Site, Step,
+    AccessKind, Bus, DecodeError, EncodeError, Encoding, Info, OperationVisitor, Planner, Register,
+    Site, Step,
 };
 
 /// Why an instruction did not complete. `E` is the specification's exception type.
@@ -170,6 +171,10 @@ pub trait Model:
         site: Site,
         planner: &mut impl Planner<Self>,
     ) -> Result<(), Stop<Self::Exception>>;
+
+    /// Shows the few operations that programs spend most of their time in. An interpreter compiles
+    /// every pair of them, so its size grows with the square of their number.
+    fn common_operations(visitor: &mut impl OperationVisitor<Self>) {}
 
     /// The configuration that this hart started with.
     fn config(&self) -> &Self::Config;

@@ -78,6 +78,18 @@ pub trait Planner<M: Model> {
     ) -> Result<(), Stop<M::Exception>>;
 }
 
+/// Is shown types of operation, by the [`Planner`] method that takes them.
+pub trait OperationVisitor<M: Model> {
+    /// One that goes to [`Planner::run`].
+    fn run<O: Operation<M, Output = ()>>(&mut self);
+
+    /// One that goes to [`Planner::branch`].
+    fn branch<O: Operation<M, Output = bool>>(&mut self);
+
+    /// One that goes to [`Planner::jump`].
+    fn jump<O: Operation<M, Output = u64>>(&mut self);
+}
+
 /// An index known to be below `N`, so that an operation needs no bounds check.
 #[derive(Clone, Copy, Debug)]
 pub struct Slot<const N: usize>(u8);

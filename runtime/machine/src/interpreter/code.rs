@@ -1,6 +1,7 @@
 //! The store of threaded code, and what is known about each instruction in it.
 #![allow(unsafe_code)]
 
+use std::any::TypeId;
 use std::mem::MaybeUninit;
 use std::num::NonZeroU16;
 
@@ -11,6 +12,7 @@ use super::handlers::{
 };
 use super::hart::Core;
 use super::jumps::{JumpCache, Landing};
+use super::pairs::Pairs;
 use crate::System;
 
 /// The unit of a record's size and alignment.
@@ -58,6 +60,9 @@ pub struct Code<M: Model> {
     owners: Vec<MarkId>,
     marks: Vec<Mark>,
     jumps: JumpCache,
+    pairs: Pairs<M>,
+    /// The last record with its number in `pairs`, if it has one.
+    pairable: Option<(u32, usize)>,
     is_open: bool,
     /// The mark at which a run stops, and the handler that its record had.
     pause: Option<(MarkId, Handler<M>)>,
@@ -65,7 +70,7 @@ pub struct Code<M: Model> {
 
 /// The condition of the branch that closes a block.
 #[derive(Clone, Copy)]
-struct Always;
+pub struct Always;
 
 impl<M: Model> Operation<M> for Always {
     type Output = bool;
@@ -86,6 +91,8 @@ impl<M: Model> Code<M> {
             owners: Vec::new(),
             marks: Vec::new(),
             jumps: JumpCache::new(),
+            pairs: Pairs::new(),
+            pairable: None,
             is_open: false,
             pause: None,
         }
@@ -101,6 +108,7 @@ impl<M: Model> Code<M> {
         self.owners.clear();
         self.marks.clear();
         self.jumps.clear();
+        self.pairable = None;
     }
 
     pub fn mark(&self, mark: MarkId) -> &Mark {
@@ -132,7 +140,7 @@ impl<M: Model> Code<M> {
 
     pub fn push_run<O: Operation<M, Output = ()>>(&mut self, operation: O) {
         let handler = handler::<M, Run<O>>();
-        self.push(Plain::<M, O> { handler, operation });
+        self.push(TypeId::of::<Run<O>>(), Plain::<M, O> { handler, operation });
     }
 
     /// Unless it `may_link`, the branch always returns to the dispatcher when it is taken.
@@ -142,12 +150,15 @@ impl<M: Model> Code<M> {
         target: u64,
         may_link: bool,
     ) {
-        let record = self.push(Leaving::<M, O> {
-            handler: handler::<M, Branch<O>>(),
-            distance: 0,
-            cost: UNLINKED,
-            operation,
-        });
+        let record = self.push(
+            TypeId::of::<Branch<O>>(),
+            Leaving::<M, O> {
+                handler: handler::<M, Branch<O>>(),
+                distance: 0,
+                cost: UNLINKED,
+                operation,
+            },
+        );
         let mark = self.last_mark();
         (mark.target, mark.branch) = (target, may_link.then_some(record));
     }
@@ -161,12 +172,15 @@ impl<M: Model> Code<M> {
     /// Closes the block with a jump, which always returns to the dispatcher unless it `may_link`.
     pub fn close_with_jump<O: Operation<M, Output = u64>>(&mut self, operation: O, may_link: bool) {
         let retired = self.last_mark().position_after();
-        self.push(Leaving::<M, O> {
-            handler: handler::<M, Jump<O>>(),
-            distance: 0,
-            cost: if may_link { retired.into() } else { UNLINKED },
-            operation,
-        });
+        self.push(
+            TypeId::of::<Jump<O>>(),
+            Leaving::<M, O> {
+                handler: handler::<M, Jump<O>>(),
+                distance: 0,
+                cost: if may_link { retired.into() } else { UNLINKED },
+                operation,
+            },
+        );
         self.is_open = false;
     }
 
@@ -174,20 +188,30 @@ impl<M: Model> Code<M> {
         self.marks.last_mut().expect("a record belongs to a mark")
     }
 
-    fn push<R>(&mut self, record: R) -> u32 {
-        let start = self.words.len();
-        self.grow(words_of::<R>());
+    fn push<R>(&mut self, shape: TypeId, record: R) -> u32 {
+        let start = self.grow(shape, words_of::<R>());
         // SAFETY: The words from `start` on were just added, and are as long as the record.
-        unsafe { (self.word(start as u32).cast::<R>()).write_unaligned(record) };
-        start as u32
+        unsafe { (self.word(start).cast::<R>()).write_unaligned(record) };
+        start
     }
 
+    /// Makes room for a record, and pairs the one before with it if there is a handler for that.
     #[inline(never)]
-    fn grow(&mut self, words: usize) {
+    fn grow(&mut self, shape: TypeId, words: usize) -> u32 {
         self.is_open = true;
-        let end = self.words.len() + words;
-        self.words.resize(end, Word::uninit());
-        self.owners.resize(end, self.next_mark() - 1);
+        let start = self.words.len();
+        self.words.resize(start + words, Word::uninit());
+        self.owners.resize(start + words, self.next_mark() - 1);
+
+        let number = self.pairs.number(shape);
+        if let Some((previous, first)) = self.pairable
+            && let Some(handler) = number.and_then(|second| self.pairs.handler(first, second))
+        {
+            // SAFETY: A record starts with its handler, and this one is for these two shapes.
+            unsafe { self.word(previous).cast::<Handler<M>>().write(handler) };
+        }
+        self.pairable = number.map(|number| (start as u32, number));
+        start as u32
     }
 
     #[inline(always)]

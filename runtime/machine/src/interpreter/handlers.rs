@@ -76,13 +76,14 @@ impl Bus for Hurried<'_> {
 }
 
 /// A kind of record: where its operation lies, and where its result leads.
-pub trait Shape<M: Model> {
+pub trait Shape<M: Model>: 'static {
     type Operation: Operation<M>;
 
     /// How many bytes into the record the operation lies.
     const OFFSET: usize;
 
-    unsafe fn go_on(
+    /// Moves on from a record whose operation gave `output`. `N` runs the record that follows it.
+    unsafe fn go_on<N: Next<M>>(
         output: Output<M, Self>,
         record: *const Word,
         core: &mut Core<M>,
@@ -92,6 +93,39 @@ pub trait Shape<M: Model> {
 }
 
 type Output<M, S> = <<S as Shape<M>>::Operation as Operation<M>>::Output;
+
+/// A way to run the record that follows another.
+pub trait Next<M: Model> {
+    unsafe fn enter(record: *const Word, core: &mut Core<M>, system: &mut System, budget: i64);
+}
+
+/// Calls its handler.
+struct Any;
+/// Knows its shape, and so runs it without an indirect jump.
+struct Known<S>(S);
+
+impl<M: Model> Next<M> for Any {
+    #[inline(always)]
+    unsafe fn enter(record: *const Word, core: &mut Core<M>, system: &mut System, budget: i64) {
+        // SAFETY: It is a record.
+        unsafe { dispatch(record, core, system, budget) }
+    }
+}
+
+impl<M: Model, S: Shape<M>> Next<M> for Known<S> {
+    #[inline(always)]
+    unsafe fn enter(record: *const Word, core: &mut Core<M>, system: &mut System, budget: i64) {
+        // SAFETY: It is a record, and a pair is installed only before a record of its second shape.
+        unsafe {
+            // The budget is negative whenever a pause may have replaced the handler.
+            if budget < 0 {
+                cold_path();
+                return dispatch(record, core, system, budget);
+            }
+            hurry::<M, S, Any>(record, core, system, budget)
+        }
+    }
+}
 
 /// A [`Plain`] record.
 pub struct Run<O>(O);
@@ -105,7 +139,7 @@ impl<M: Model, O: Operation<M, Output = ()>> Shape<M> for Run<O> {
     const OFFSET: usize = offset_of!(Plain<M, O>, operation);
 
     #[inline(always)]
-    unsafe fn go_on(
+    unsafe fn go_on<N: Next<M>>(
         (): (),
         record: *const Word,
         core: &mut Core<M>,
@@ -113,7 +147,7 @@ impl<M: Model, O: Operation<M, Output = ()>> Shape<M> for Run<O> {
         budget: i64,
     ) {
         // SAFETY: Another record follows one that can fall through.
-        unsafe { dispatch(record.add(words_of::<Plain<M, O>>()), core, system, budget) }
+        unsafe { N::enter(record.add(words_of::<Plain<M, O>>()), core, system, budget) }
     }
 }
 
@@ -122,7 +156,7 @@ impl<M: Model, O: Operation<M, Output = bool>> Shape<M> for Branch<O> {
     const OFFSET: usize = offset_of!(Leaving<M, O>, operation);
 
     #[inline(always)]
-    unsafe fn go_on(
+    unsafe fn go_on<N: Next<M>>(
         is_taken: bool,
         record: *const Word,
         core: &mut Core<M>,
@@ -134,7 +168,7 @@ impl<M: Model, O: Operation<M, Output = bool>> Shape<M> for Branch<O> {
         // follows one that can fall through.
         unsafe {
             if !is_taken {
-                return dispatch(record.add(size), core, system, budget);
+                return N::enter(record.add(size), core, system, budget);
             }
             let branch = record.cast::<Leaving<M, O>>();
             let left = budget - i64::from((*branch).cost);
@@ -152,7 +186,7 @@ impl<M: Model, O: Operation<M, Output = u64>> Shape<M> for Jump<O> {
     const OFFSET: usize = offset_of!(Leaving<M, O>, operation);
 
     #[inline(always)]
-    unsafe fn go_on(
+    unsafe fn go_on<N: Next<M>>(
         address: u64,
         record: *const Word,
         core: &mut Core<M>,
@@ -203,14 +237,34 @@ unsafe fn execute<M: Model, S: Shape<M>>(
 
 /// The handler for records of a shape.
 pub fn handler<M: Model, S: Shape<M>>() -> Handler<M> {
-    if S::Operation::RESTARTABLE {
-        hot::<M, S>
+    if const { S::Operation::RESTARTABLE } {
+        hot::<M, S, Any>
     } else {
         cold::<M, S>
     }
 }
 
-unsafe fn hot<M: Model, S: Shape<M>>(
+/// The handler for a record of shape `S` that is followed by one of shape `T`.
+pub fn pair_handler<M: Model, S: Shape<M>, T: Shape<M>>() -> Handler<M> {
+    if const { S::Operation::RESTARTABLE && T::Operation::RESTARTABLE } {
+        hot::<M, S, Known<T>>
+    } else {
+        handler::<M, S>()
+    }
+}
+
+unsafe fn hot<M: Model, S: Shape<M>, N: Next<M>>(
+    record: *const Word,
+    core: &mut Core<M>,
+    system: &mut System,
+    budget: i64,
+) {
+    // SAFETY: The record has this shape.
+    unsafe { hurry::<M, S, N>(record, core, system, budget) }
+}
+
+#[inline(always)]
+unsafe fn hurry<M: Model, S: Shape<M>, N: Next<M>>(
     record: *const Word,
     core: &mut Core<M>,
     system: &mut System,
@@ -219,7 +273,7 @@ unsafe fn hot<M: Model, S: Shape<M>>(
     // SAFETY: The record has this shape.
     unsafe {
         match execute::<M, S>(record, &mut core.cpu.0, &mut Hurried(system)) {
-            Ok(output) => S::go_on(output, record, core, system, budget),
+            Ok(output) => S::go_on::<N>(output, record, core, system, budget),
             Err(_) => {
                 cold_path();
                 cold::<M, S>(record, core, system, budget)
@@ -242,7 +296,7 @@ unsafe fn cold<M: Model, S: Shape<M>>(
             if system.needs_attention() {
                 budget = core.wind_down(core.code.owner(record), budget);
             }
-            S::go_on(output, record, core, system, budget)
+            S::go_on::<Any>(output, record, core, system, budget)
         }
     }
 }

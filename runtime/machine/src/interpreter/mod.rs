@@ -6,6 +6,7 @@ mod directory;
 mod handlers;
 mod hart;
 mod jumps;
+mod pairs;
 
 use nml_runtime::{Bus, Fetched, Hart, Model, Site, Step, Stop};
 
