@@ -52,7 +52,11 @@ impl Report {
 
     /// Fails if there is an error so far.
     pub fn status(&self) -> Fallible<()> {
-        if self.errors == 0 { Ok(()) } else { Err(Reported) }
+        if self.errors == 0 {
+            Ok(())
+        } else {
+            Err(Reported)
+        }
     }
 
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {
@@ -73,7 +77,12 @@ pub fn closest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) ->
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&name, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|&(distance, _)| distance <= tolerance)
         .min()
         .map(|(_, candidate)| candidate)

@@ -13,14 +13,24 @@ use crate::sources::character_span;
 pub type ActiveRevisions = BTreeSet<String>;
 
 /// The names that the revision `chosen` makes active, according to the file with this text.
-pub fn active(file: u32, text: &str, chosen: &str, report: &mut Report) -> Fallible<ActiveRevisions> {
+pub fn active(
+    file: u32,
+    text: &str,
+    chosen: &str,
+    report: &mut Report,
+) -> Fallible<ActiveRevisions> {
     if text.matches('<').count() > limits::REVISION_TAGS.most {
         return Err(report.add(limits::REVISION_TAGS.error()));
     }
     let document = Document::parse(text).map_err(|fault| {
-        let lines = text.split_inclusive('\n').take(fault.pos().row as usize - 1);
+        let lines = text
+            .split_inclusive('\n')
+            .take(fault.pos().row as usize - 1);
         let span = character_span(file, text, lines.map(str::len).sum());
-        report.add(error(span, format!("the list of revisions is not valid XML: {fault}")))
+        report.add(error(
+            span,
+            format!("the list of revisions is not valid XML: {fault}"),
+        ))
     })?;
 
     let mut table = Table::default();
@@ -32,7 +42,10 @@ pub fn active(file: u32, text: &str, chosen: &str, report: &mut Report) -> Falli
             Err(report.add(error(span, message)))
         }
     };
-    for node in document.descendants().filter(|node| node.has_tag_name("revision")) {
+    for node in document
+        .descendants()
+        .filter(|node| node.has_tag_name("revision"))
+    {
         let entry = table.entries.entry(name_of(node)?).or_default();
         for child in node.children() {
             match child.tag_name().name() {
@@ -44,11 +57,17 @@ pub fn active(file: u32, text: &str, chosen: &str, report: &mut Report) -> Falli
     }
     if !table.entries.contains_key(chosen) {
         let warning = Diagnostic::warning(format!("the revision `{chosen}` is not listed"));
-        report.add(suggest(warning, chosen, table.entries.keys().map(String::as_str)));
+        report.add(suggest(
+            warning,
+            chosen,
+            table.entries.keys().map(String::as_str),
+        ));
     }
     let mut expansions = Expansions::new();
     let names = table.expand(chosen, &mut expansions).map_err(|name| {
-        report.add(Diagnostic::error(format!("the revision `{name}` depends on itself")))
+        report.add(Diagnostic::error(format!(
+            "the revision `{name}` depends on itself"
+        )))
     })?;
     Ok(names.into_iter().map(String::from).collect())
 }

@@ -66,7 +66,12 @@ impl<'o> Sources<'o> {
     }
 
     /// Decodes a file and gives its number. `origin` is the directive that asks for it.
-    pub fn add(&mut self, raw: RawFile, origin: Option<Span>, report: &mut Report) -> Fallible<u32> {
+    pub fn add(
+        &mut self,
+        raw: RawFile,
+        origin: Option<Span>,
+        report: &mut Report,
+    ) -> Fallible<u32> {
         let RawFile { name, path, bytes } = raw;
         let file = self.files.len() as u32;
         self.bytes += bytes.len();
@@ -116,7 +121,10 @@ impl<'o> Sources<'o> {
                 // Anything but a plain file could block for ever.
                 Some(path) if !path.is_file() => None,
                 Some(path) => Some(RawFile::read(path).map_err(|cause| {
-                    report.add(error(span, format!("cannot read {}: {cause}", path.display())))
+                    report.add(error(
+                        span,
+                        format!("cannot read {}: {cause}", path.display()),
+                    ))
                 })?),
             };
             if let Some(raw) = found {
@@ -143,7 +151,10 @@ impl<'o> Sources<'o> {
             (name, file.path.as_deref().map(sibling))
         };
         let name = portable_name(Path::new(wanted));
-        let in_folders = self.include_dirs.iter().map(|folder| Some(folder.join(wanted)));
+        let in_folders = self
+            .include_dirs
+            .iter()
+            .map(|folder| Some(folder.join(wanted)));
         [includer as usize, 0]
             .map(|file| beside(&self.files[file]))
             .into_iter()
@@ -180,7 +191,11 @@ fn portable_name(path: &Path) -> String {
             _ => parts.push(component.as_os_str().to_string_lossy()),
         }
     }
-    let skipped = if path.has_root() { parts.len().saturating_sub(1) } else { 0 };
+    let skipped = if path.has_root() {
+        parts.len().saturating_sub(1)
+    } else {
+        0
+    };
     parts[skipped..].join("/")
 }
 
@@ -188,7 +203,10 @@ fn portable_name(path: &Path) -> String {
 fn is_utf16(bytes: &[u8]) -> bool {
     matches!(
         bytes,
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1.., 0, 1.., 0, ..] | [0, 1.., 0, 1.., ..]
+        [0xff, 0xfe, ..]
+            | [0xfe, 0xff, ..]
+            | [1..=0x7f, 0, 1..=0x7f, 0, ..]
+            | [0, 1..=0x7f, 0, 1..=0x7f, ..]
     )
 }
 

@@ -15,35 +15,64 @@ pub enum Obligation {
     /// The mode is assigned here.
     Assignable(RuleId, Span),
     /// An instance of `found` is passed here for a parameter of the rule `wanted`.
-    Fits { found: RuleId, wanted: RuleId, span: Span },
+    Fits {
+        found: RuleId,
+        wanted: RuleId,
+        span: Span,
+    },
 }
 
 impl Checker<'_> {
-    pub(super) fn or_rule(&mut self, heading: Declaration, head: RuleHead, alternatives: &[ast::Expr]) -> Fallible<Meaning> {
+    pub(super) fn or_rule(
+        &mut self,
+        heading: Declaration,
+        head: RuleHead,
+        alternatives: &[ast::Expr],
+    ) -> Fallible<Meaning> {
         self.require_plain(head, heading.span)?;
-        let rules = self.each(alternatives, |this, alternative| this.rule_of_kind(alternative, head))?;
+        let rules = self.each(alternatives, |this, alternative| {
+            this.rule_of_kind(alternative, head)
+        })?;
         if let ([only], [text]) = (&rules[..], alternatives)
             && let ast::ExprKind::Index(..) = *text.kind
         {
             if std::mem::take(&mut self.rule_facts[only.0].is_anonymous) {
                 let declaration = &mut self.spec.rules[only.0].declaration;
-                let doc = if heading.doc.is_empty() { declaration.doc.clone() } else { heading.doc };
+                let doc = if heading.doc.is_empty() {
+                    declaration.doc.clone()
+                } else {
+                    heading.doc
+                };
                 *declaration = Declaration { doc, ..heading };
             }
             return Ok(Meaning::Rule(*only));
         }
         let ty = rules.first().and_then(|first| self.rule_facts[first.0].ty);
-        self.each(rules.iter().zip(alternatives), |this, (&rule, text)| this.require_width(rule, ty, text.span))?;
-        let facts = RuleFacts { ty, ..RuleFacts::default() };
-        self.add_rule(heading, head, RuleKind::Or(rules), facts).map(Meaning::Rule)
+        self.each(rules.iter().zip(alternatives), |this, (&rule, text)| {
+            this.require_width(rule, ty, text.span)
+        })?;
+        let facts = RuleFacts {
+            ty,
+            ..RuleFacts::default()
+        };
+        self.add_rule(heading, head, RuleKind::Or(rules), facts)
+            .map(Meaning::Rule)
     }
 
-    pub(super) fn extend_rule(&mut self, name: &ast::Name, head: RuleHead, alternatives: &[ast::Expr]) -> Fallible<()> {
+    pub(super) fn extend_rule(
+        &mut self,
+        name: &ast::Name,
+        head: RuleHead,
+        alternatives: &[ast::Expr],
+    ) -> Fallible<()> {
         self.require_plain(head, name.span)?;
         let target = ast::Expr::new(ast::ExprKind::Name(name.text.clone()), name.span);
         let rule = self.rule_of_kind(&target, head)?;
         if self.as_and_rule(rule).is_some() {
-            let fault = error(name.span, format!("`{name}` is not an OR-rule, so it cannot be extended"));
+            let fault = error(
+                name.span,
+                format!("`{name}` is not an OR-rule, so it cannot be extended"),
+            );
             return self.fail(fault.also(self.spec[rule].declaration.span, "declared here"));
         }
         let enclosing = self.enclosing([rule]);
@@ -51,7 +80,10 @@ impl Checker<'_> {
         let added = self.each(alternatives, |this, text| {
             let alternative = this.rule_of_kind(text, head)?;
             if enclosing.contains(&alternative) {
-                return this.fail_at(text.span, format!("with this alternative, `{name}` would contain itself"));
+                return this.fail_at(
+                    text.span,
+                    format!("with this alternative, `{name}` would contain itself"),
+                );
             }
             this.add_alternative(rule, alternative, text.span)
         });
@@ -77,12 +109,17 @@ impl Checker<'_> {
         self.within(limits::CALL_DEPTH, depth, span)?;
         self.rule_facts[rule.0].depth = depth;
         let containers = self.rule_facts[rule.0].containers.clone();
-        containers.into_iter().try_for_each(|container| self.deepen(container, depth + 1, span))
+        containers
+            .into_iter()
+            .try_for_each(|container| self.deepen(container, depth + 1, span))
     }
 
     fn require_plain(&mut self, head: RuleHead, span: Span) -> Fallible<()> {
         if head.is_mode && head.is_pseudo {
-            return self.fail_at(span, "an OR-rule cannot be a label mode, though its alternatives can");
+            return self.fail_at(
+                span,
+                "an OR-rule cannot be a label mode, though its alternatives can",
+            );
         }
         Ok(())
     }
@@ -90,22 +127,38 @@ impl Checker<'_> {
     /// A mode if `head` is that of a mode, and otherwise an op.
     fn rule_of_kind(&mut self, text: &ast::Expr, head: RuleHead) -> Fallible<RuleId> {
         let term = self.term(text)?;
-        let (wanted, other) = if head.is_mode { ("a mode", "an op") } else { ("an op", "a mode") };
+        let (wanted, other) = if head.is_mode {
+            ("a mode", "an op")
+        } else {
+            ("an op", "a mode")
+        };
         match term.meaning {
             Meaning::Rule(rule) if self.spec[rule].is_mode == head.is_mode => Ok(rule),
-            Meaning::Rule(_) => self.fail_at(text.span, format!("expected {wanted}, found {other}")),
+            Meaning::Rule(_) => {
+                self.fail_at(text.span, format!("expected {wanted}, found {other}"))
+            }
             _ => self.expected(wanted, &term),
         }
     }
 
     /// Requires an alternative to have a value as wide as `wanted`, or like it to have none.
-    fn require_width(&mut self, alternative: RuleId, wanted: Option<Ty>, span: Span) -> Fallible<()> {
-        let [found, wanted] = [self.rule_facts[alternative.0].ty, wanted].map(|ty| ty.map(Ty::width));
+    fn require_width(
+        &mut self,
+        alternative: RuleId,
+        wanted: Option<Ty>,
+        span: Span,
+    ) -> Fallible<()> {
+        let [found, wanted] =
+            [self.rule_facts[alternative.0].ty, wanted].map(|ty| ty.map(Ty::width));
         if found == wanted {
             return Ok(());
         }
-        let [found, wanted] = [found, wanted].map(|width| width.map_or("no value".into(), |width| count(width, "bit")));
-        self.fail_at(span, format!("this alternative has {found}, but the first has {wanted}"))
+        let [found, wanted] = [found, wanted]
+            .map(|width| width.map_or("no value".into(), |width| count(width, "bit")));
+        self.fail_at(
+            span,
+            format!("this alternative has {found}, but the first has {wanted}"),
+        )
     }
 
     /// The rules that a rule has as its parameters or alternatives.
@@ -113,10 +166,13 @@ impl Checker<'_> {
         match &self.spec[rule].kind {
             RuleKind::Or(alternatives) => alternatives.clone(),
             RuleKind::And(and) => {
-                let rules = and.parameters.iter().filter_map(|parameter| match parameter.ty {
-                    ParameterType::Rule(rule) => Some(rule),
-                    ParameterType::Immediate(_) => None,
-                });
+                let rules = and
+                    .parameters
+                    .iter()
+                    .filter_map(|parameter| match parameter.ty {
+                        ParameterType::Rule(rule) => Some(rule),
+                        ParameterType::Immediate(_) => None,
+                    });
                 rules.collect()
             }
         }
@@ -135,7 +191,13 @@ impl Checker<'_> {
     /// The AND-rules that a rule can turn out to be, in order.
     pub(super) fn leaves(&self, rule: RuleId) -> Vec<RuleId> {
         let is_leaf = |rule: &RuleId| self.as_and_rule(*rule).is_some();
-        let alternatives = |rule| if is_leaf(&rule) { Vec::new() } else { self.parts(rule) };
+        let alternatives = |rule| {
+            if is_leaf(&rule) {
+                Vec::new()
+            } else {
+                self.parts(rule)
+            }
+        };
         reach([rule], alternatives).filter(is_leaf).collect()
     }
 
@@ -143,7 +205,9 @@ impl Checker<'_> {
     pub(super) fn unassignable(&mut self, mode: RuleId) -> Option<RuleId> {
         let leaves = self.leaves(mode);
         self.work += leaves.len() / 4;
-        leaves.into_iter().find(|leaf| !self.rule_facts[leaf.0].is_assignable)
+        leaves
+            .into_iter()
+            .find(|leaf| !self.rule_facts[leaf.0].is_assignable)
     }
 
     pub(super) fn meet_obligations(&mut self) {
@@ -156,10 +220,17 @@ impl Checker<'_> {
             match obligation {
                 Obligation::Assignable(mode, _) => {
                     if let Some(leaf) = self.unassignable(mode) {
-                        let Declaration { name, span: declared, .. } = &self.spec[leaf].declaration;
-                        let fault = error(span, format!("this can be the mode `{name}`, which cannot be assigned"))
-                            .also(*declared, "its value is not a location")
-                            .help("give the mode a `set(value)` attribute, or a location as its value");
+                        let Declaration {
+                            name,
+                            span: declared,
+                            ..
+                        } = &self.spec[leaf].declaration;
+                        let fault = error(
+                            span,
+                            format!("this can be the mode `{name}`, which cannot be assigned"),
+                        )
+                        .also(*declared, "its value is not a location")
+                        .help("give the mode a `set(value)` attribute, or a location as its value");
                         self.report(fault);
                     }
                 }
@@ -172,8 +243,12 @@ impl Checker<'_> {
                     let leaves = self.leaves(found);
                     self.work += leaves.len();
                     if let Some(&leaf) = leaves.iter().find(|leaf| !accepted.contains(leaf)) {
-                        let [wanted, found] = [wanted, leaf].map(|rule| &self.spec[rule].declaration.name);
-                        self.report(error(span, format!("expected an instance of `{wanted}`, found one of `{found}`")));
+                        let [wanted, found] =
+                            [wanted, leaf].map(|rule| &self.spec[rule].declaration.name);
+                        self.report(error(
+                            span,
+                            format!("expected an instance of `{wanted}`, found one of `{found}`"),
+                        ));
                     }
                 }
                 Obligation::Fits { .. } => {}

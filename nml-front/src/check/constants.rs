@@ -12,7 +12,13 @@ use crate::syntax::ast::BinaryOp;
 
 impl Checker<'_> {
     /// Applies an operator to two constants, of which `b` stands at `span`.
-    pub(super) fn fold_numbers(&mut self, op: BinaryOp, a: &BigInt, b: &BigInt, span: Span) -> Fallible<Meaning> {
+    pub(super) fn fold_numbers(
+        &mut self,
+        op: BinaryOp,
+        a: &BigInt,
+        b: &BigInt,
+        span: Span,
+    ) -> Fallible<Meaning> {
         use BinaryOp::*;
         let holds = |holds: bool| Ok(Meaning::condition(holds.into()));
         let count = b.to_usize().unwrap_or(usize::MAX);
@@ -26,9 +32,12 @@ impl Checker<'_> {
             GreaterOrEqual => return holds(a >= b),
             OrElse | AndAlso | RotateLeft | RotateRight => {
                 let fault = error(span, "this operator needs a typed operand");
-                return self.fail(fault.help("give the left one a type, as in `coerce(card(8), ..)`"));
+                return self
+                    .fail(fault.help("give the left one a type, as in `coerce(card(8), ..)`"));
             }
-            Divide | Remainder if b.is_zero() => return self.fail_at(span, "division of a constant by zero"),
+            Divide | Remainder if b.is_zero() => {
+                return self.fail_at(span, "division of a constant by zero");
+            }
             ShiftLeft | ShiftRight | Power if b.is_negative() => return self.negative_count(span),
             Or => a | b,
             Xor => a ^ b,
@@ -45,7 +54,11 @@ impl Checker<'_> {
                 a << count
             }
             Power => {
-                self.within(limits::CONSTANT_BITS, count.saturating_mul(bits.max(2) - 1), span)?;
+                self.within(
+                    limits::CONSTANT_BITS,
+                    count.saturating_mul(bits.max(2) - 1),
+                    span,
+                )?;
                 a.pow(count as u32)
             }
         }))

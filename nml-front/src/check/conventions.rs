@@ -23,7 +23,9 @@ pub struct PcName {
 
 /// Finds `let PC = ".."` ahead of time, because it may stand before or after its register.
 pub fn pc_name(declarations: &[ast::Declaration]) -> Option<PcName> {
-    let declaration = declarations.iter().find(|other| other.is_active && &*other.name.text == "PC")?;
+    let declaration = declarations
+        .iter()
+        .find(|other| other.is_active && &*other.name.text == "PC")?;
     let ast::DeclarationKind::Let(value) = &declaration.kind else {
         return None;
     };
@@ -33,61 +35,104 @@ pub fn pc_name(declarations: &[ast::Declaration]) -> Option<PcName> {
     let indexed = text.strip_suffix(']').and_then(|text| text.split_once('['));
     let indexed = indexed.and_then(|(name, index)| Some((name, index.trim().parse().ok()?)));
     let (name, index) = indexed.unwrap_or((text, 0));
-    Some(PcName { name: name.trim().into(), index, span: value.span })
+    Some(PcName {
+        name: name.trim().into(),
+        index,
+        span: value.span,
+    })
 }
 
 impl Checker<'_> {
     pub(super) fn apply_conventions(&mut self) {
         self.frame = Frame::default();
         self.spec.roots = self.roots();
-        let steps = [Self::program_counter, Self::main_memory, Self::special_ops, Self::byte_order, Self::elf_machine];
+        let steps = [
+            Self::program_counter,
+            Self::main_memory,
+            Self::special_ops,
+            Self::byte_order,
+            Self::elf_machine,
+        ];
         // Each step reports its own errors.
-        self.each(steps, |this, step| step(this)).unwrap_or_default();
+        self.each(steps, |this, step| step(this))
+            .unwrap_or_default();
     }
 
     fn roots(&self) -> Vec<RuleId> {
-        let ops = (0..self.spec.rules.len()).map(RuleId).filter(|&id| !self.spec[id].is_mode && !self.spec[id].is_pseudo);
+        let ops = (0..self.spec.rules.len())
+            .map(RuleId)
+            .filter(|&id| !self.spec[id].is_mode && !self.spec[id].is_pseudo);
         let name = |id: RuleId| self.spec[id].declaration.name.as_str();
-        let named: Vec<_> = ops.clone().filter(|&id| name(id).starts_with("instruction") && !self.rule_facts[id.0].is_anonymous).collect();
+        let named: Vec<_> = ops
+            .clone()
+            .filter(|&id| {
+                name(id).starts_with("instruction") && !self.rule_facts[id.0].is_anonymous
+            })
+            .collect();
         if named.is_empty() {
-            let is_unused = |id: &RuleId| self.rule_facts[id.0].containers.is_empty() && !self.rule_facts[id.0].is_instantiated;
-            let with_image = ops.clone().filter(|&id| self.as_and_rule(id).is_some_and(|and| and.image.is_some()));
+            let is_unused = |id: &RuleId| {
+                self.rule_facts[id.0].containers.is_empty()
+                    && !self.rule_facts[id.0].is_instantiated
+            };
+            let with_image = ops
+                .clone()
+                .filter(|&id| self.as_and_rule(id).is_some_and(|and| and.image.is_some()));
             let above_image = self.enclosing(with_image);
-            let has_image = |id: &RuleId| self.as_and_rule(*id).map_or(above_image.contains(id), |and| and.image.is_some());
+            let has_image = |id: &RuleId| {
+                self.as_and_rule(*id)
+                    .map_or(above_image.contains(id), |and| and.image.is_some())
+            };
             return ops.filter(is_unused).filter(has_image).collect();
         }
         // One that is a part of another describes no instruction of its own.
         let parts = self.enclosed(named.iter().flat_map(|&id| self.parts(id)));
-        let mut roots: Vec<_> = named.into_iter().filter(|id| name(*id) == "instruction" || !parts.contains(id)).collect();
+        let mut roots: Vec<_> = named
+            .into_iter()
+            .filter(|id| name(*id) == "instruction" || !parts.contains(id))
+            .collect();
         roots.sort_by_key(|&id| name(id) != "instruction");
         roots
     }
 
     fn program_counter(&mut self) -> Fallible<()> {
-        let PcName { name, index, span } = match (self.stores.pc_name.clone(), self.globals.get("PC")) {
-            (Some(named), _) => named,
-            (None, Some((Ok(Meaning::Storage(_)), span))) => PcName { name: "PC".into(), index: 0, span },
-            (None, _) => return Ok(()),
-        };
+        let PcName { name, index, span } =
+            match (self.stores.pc_name.clone(), self.globals.get("PC")) {
+                (Some(named), _) => named,
+                (None, Some((Ok(Meaning::Storage(_)), span))) => PcName {
+                    name: "PC".into(),
+                    index: 0,
+                    span,
+                },
+                (None, _) => return Ok(()),
+            };
         let view = match self.globals.get(&name) {
             Some((Ok(Meaning::Storage(view)), _)) if index < self.views[*view].length => *view,
             Some((&Err(reported), _)) => return Err(reported),
             _ => {
                 let fault = error(span, "the program counter names no register");
-                return self.fail(suggest(fault, &name, self.views.iter().map(|view| view.name.as_str())));
+                return self.fail(suggest(
+                    fault,
+                    &name,
+                    self.views.iter().map(|view| view.name.as_str()),
+                ));
             }
         };
         let location = self.fixed_element(view, index, span);
         let &ExprKind::Storage(id) = location.expr.kind() else {
             let fault = error(span, "the program counter must be a whole register");
-            return self.fail(fault.help("name an element of an array directly, as in `let PC = \"R[15]\"`"));
+            return self.fail(
+                fault.help("name an element of an array directly, as in `let PC = \"R[15]\"`"),
+            );
         };
         let storage = &mut self.spec.storages[id.0];
         if storage.kind != StorageKind::Register || storage.shared || storage.role.is_some() {
             return self.fail_at(span, "the program counter must be a plain `reg`");
         }
         if !location.ty.is_integer() || location.ty.width() > 64 {
-            return self.fail_at(span, "the program counter must be an integer of at most 64 bits");
+            return self.fail_at(
+                span,
+                "the program counter must be an integer of at most 64 bits",
+            );
         }
         storage.role = Some(Role::Pc);
         Ok(())
@@ -97,22 +142,35 @@ impl Checker<'_> {
     fn main_memory(&mut self) -> Fallible<()> {
         let rank = |id: &StorageId| {
             let memory = &self.spec[*id];
-            (memory.shared, memory.length.unwrap_or(1) * u128::from(memory.ty.width()))
+            (
+                memory.shared,
+                memory.length.unwrap_or(1) * u128::from(memory.ty.width()),
+            )
         };
-        let arrays = self.stores.memories.iter().filter(|&&id| self.spec[id].length.is_some());
+        let arrays = self
+            .stores
+            .memories
+            .iter()
+            .filter(|&&id| self.spec[id].length.is_some());
         let Some(id) = arrays.rev().copied().max_by_key(rank) else {
             return Ok(());
         };
         let ((is_shared, bits), span) = (rank(&id), self.spec[id].declaration.span);
         match self.stores.byte_access {
             Some(access) if is_shared => self.fail(
-                error(span, "a specification cannot have both a shared `mem` and the memory built-ins")
-                    .also(access, "a built-in accesses memory here"),
+                error(
+                    span,
+                    "a specification cannot have both a shared `mem` and the memory built-ins",
+                )
+                .also(access, "a built-in accesses memory here"),
             ),
             Some(_) => Ok(()),
             None if !is_access_width(self.spec[id].ty.width()) || bits > 8 << 64 => {
-                let warning = Diagnostic::warning("programs cannot be loaded into this memory").at(span, "");
-                self.report(warning.help("main memory has elements of 1, 2, 4, 8 or 16 bytes, and at most 2 ** 64 bytes"));
+                let warning =
+                    Diagnostic::warning("programs cannot be loaded into this memory").at(span, "");
+                self.report(warning.help(
+                    "main memory has elements of 1, 2, 4, 8 or 16 bytes, and at most 2 ** 64 bytes",
+                ));
                 Ok(())
             }
             None => {
@@ -128,7 +186,10 @@ impl Checker<'_> {
                 self.spec.exceptions[id.0].handler = Some(handler);
             }
         }
-        for (name, parameters, hook) in [("invalid_instruction", 0, Hook::InvalidInstruction), ("instantiate", 1, Hook::Reset)] {
+        for (name, parameters, hook) in [
+            ("invalid_instruction", 0, Hook::InvalidInstruction),
+            ("instantiate", 1, Hook::Reset),
+        ] {
             if let Some(function) = self.special_op(name, parameters)? {
                 self.add_hook(hook, function)?;
             }
@@ -145,25 +206,38 @@ impl Checker<'_> {
             return Ok(None);
         };
         let arguments = rule.parameters.iter().map(|parameter| match parameter.ty {
-            ParameterType::Immediate(ty) => Some(Argument::Value(self.role_value(Role::HartId).zero_extend(ty.width()))),
+            ParameterType::Immediate(ty) => Some(Argument::Value(
+                self.role_value(Role::HartId).zero_extend(ty.width()),
+            )),
             ParameterType::Rule(_) => None,
         });
         let arguments: Option<Vec<_>> = arguments.collect();
-        let Some(arguments) = arguments.filter(|arguments| arguments.len() <= most_parameters) else {
-            let takes = if most_parameters == 0 { "no parameters" } else { "one immediate parameter" };
+        let Some(arguments) = arguments.filter(|arguments| arguments.len() <= most_parameters)
+        else {
+            let takes = if most_parameters == 0 {
+                "no parameters"
+            } else {
+                "one immediate parameter"
+            };
             return self.fail_at(span, format!("the special op `{name}` takes {takes}"));
         };
         let kind = StmtKind::Run(Instance::New(op, arguments), "action".into());
-        let body = Body { locals: Vec::new(), statements: vec![Stmt { kind, span }] };
+        let body = Body {
+            locals: Vec::new(),
+            statements: vec![Stmt { kind, span }],
+        };
         let declaration = Declaration::clone(&self.spec[op].declaration);
-        self.add_function(declaration, Vec::new(), None, body).map(Some)
+        self.add_function(declaration, Vec::new(), None, body)
+            .map(Some)
     }
 
     fn byte_order(&mut self) -> Fallible<()> {
         self.spec.byte_order = match self.globals.get("BYTE_ORDER") {
             Some((Ok(Meaning::String(text)), _)) if &**text == "little" => ByteOrder::Little,
             Some((Ok(Meaning::String(text)), _)) if &**text == "big" => ByteOrder::Big,
-            Some((Ok(_), span)) => return self.fail_at(span, "`BYTE_ORDER` must be \"little\" or \"big\""),
+            Some((Ok(_), span)) => {
+                return self.fail_at(span, "`BYTE_ORDER` must be \"little\" or \"big\"");
+            }
             _ => return Ok(()),
         };
         Ok(())
@@ -171,8 +245,16 @@ impl Checker<'_> {
 
     fn elf_machine(&mut self) -> Fallible<()> {
         match self.globals.get("ELF_MACHINE") {
-            Some((Ok(meaning), span)) if meaning.as_integer().and_then(|number| number.to_u16()).is_none() => {
-                self.fail_at(span, format!("`ELF_MACHINE` must be a number from 0 to {}", u16::MAX))
+            Some((Ok(meaning), span))
+                if meaning
+                    .as_integer()
+                    .and_then(|number| number.to_u16())
+                    .is_none() =>
+            {
+                self.fail_at(
+                    span,
+                    format!("`ELF_MACHINE` must be a number from 0 to {}", u16::MAX),
+                )
             }
             _ => Ok(()),
         }

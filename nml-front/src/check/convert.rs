@@ -21,7 +21,10 @@ pub fn fits(number: &BigInt, width: u32) -> bool {
 
 impl Checker<'_> {
     pub(super) fn mismatch(&self, what: &str, found: &Term) -> Diagnostic {
-        error(found.span, format!("expected {what}, found {}", found.meaning.describe()))
+        error(
+            found.span,
+            format!("expected {what}, found {}", found.meaning.describe()),
+        )
     }
 
     pub(super) fn expected<T>(&mut self, what: &str, found: &Term) -> Fallible<T> {
@@ -60,10 +63,14 @@ impl Checker<'_> {
             }),
             (Meaning::Instance(Instance::Parameter(_), rule), None) => {
                 let name = &self.spec[*rule].declaration.name;
-                self.fail_at(term.span, format!("this operand is a `{name}`, which has no value"))
+                self.fail_at(
+                    term.span,
+                    format!("this operand is a `{name}`, which has no value"),
+                )
             }
             (Meaning::Number(_) | Meaning::Choice(_), _) => self.fail(
-                error(term.span, "this constant needs a type").help("give it one, as in `coerce(card(8), ..)`"),
+                error(term.span, "this constant needs a type")
+                    .help("give it one, as in `coerce(card(8), ..)`"),
             ),
             _ => self.expected("a value", term),
         }
@@ -72,12 +79,18 @@ impl Checker<'_> {
     /// A term as a value of exactly this type. Only untyped constants are converted.
     pub(super) fn value_as(&mut self, term: &Term, ty: Ty) -> Fallible<Value> {
         match &term.meaning {
-            Meaning::Number(number) => Ok(Value::computed(self.truncate(number, ty, term.span), ty)),
+            Meaning::Number(number) => {
+                Ok(Value::computed(self.truncate(number, ty, term.span), ty))
+            }
             Meaning::Choice(choice) => {
                 let then = self.value_as(&choice.then, ty);
                 let (otherwise, then) = (self.value_as(&choice.otherwise, ty)?, then?);
                 let expr = choice.condition.select(&then.expr, &otherwise.expr);
-                Ok(Value { expr, ty, place: then.place.and(otherwise.place) })
+                Ok(Value {
+                    expr,
+                    ty,
+                    place: then.place.and(otherwise.place),
+                })
             }
             _ => {
                 let value = self.value(term)?;
@@ -100,7 +113,11 @@ impl Checker<'_> {
         }
         let value = self.value(term)?;
         if value.ty.width() != ty.width() {
-            let message = format!("expected {}, found {}", count(ty.width(), "bit"), value.ty.width());
+            let message = format!(
+                "expected {}, found {}",
+                count(ty.width(), "bit"),
+                value.ty.width()
+            );
             return self.fail(error(term.span, message).help(conversion_hint(value.ty, ty)));
         }
         Ok(value.expr)
@@ -119,11 +136,15 @@ impl Checker<'_> {
 
     /// The type in which operands meet: that of the first which is not free to adapt.
     pub(super) fn common_type(&mut self, operands: &[&Term]) -> Fallible<Ty> {
-        let typed = operands.iter().filter_map(|term| Some((self.is_elastic(term), self.own_type(term)?)));
+        let typed = operands
+            .iter()
+            .filter_map(|term| Some((self.is_elastic(term), self.own_type(term)?)));
         match typed.min_by_key(|&(is_elastic, _)| is_elastic) {
             Some((_, ty)) => Ok(ty),
             None => {
-                let culprit = operands.iter().find(|term| !matches!(term.meaning, Meaning::Number(_)));
+                let culprit = operands
+                    .iter()
+                    .find(|term| !matches!(term.meaning, Meaning::Number(_)));
                 Ok(self.value(culprit.unwrap_or(&operands[0]))?.ty)
             }
         }
@@ -166,7 +187,9 @@ impl Checker<'_> {
     pub(super) fn condition(&mut self, term: &Term) -> Fallible<Expr> {
         if self.own_type(term).is_some_and(Ty::is_integer) {
             let value = self.value(term)?.expr;
-            return Ok(value.binary(BinaryOp::Equal, &Expr::constant(value.width(), 0)).not());
+            return Ok(value
+                .binary(BinaryOp::Equal, &Expr::constant(value.width(), 0))
+                .not());
         }
         self.boolean(term)
     }
@@ -198,14 +221,19 @@ impl Checker<'_> {
             Meaning::Value(_) | Meaning::Choice(_) if self.own_type(term).is_some() => {
                 let Value { expr, ty, .. } = self.value(term)?;
                 let place = Place::ReadOnly("it is a constant");
-                expr.as_constant().is_some().then_some(Meaning::Value(Value { expr, ty, place }))
+                expr.as_constant()
+                    .is_some()
+                    .then_some(Meaning::Value(Value { expr, ty, place }))
             }
             _ => None,
         })
     }
 
     pub(super) fn integer_constant(&mut self, term: &Term) -> Fallible<BigInt> {
-        match self.as_constant(term)?.and_then(|constant| constant.as_integer()) {
+        match self
+            .as_constant(term)?
+            .and_then(|constant| constant.as_integer())
+        {
             Some(number) => Ok(number),
             None => self.expected("an integer constant", term),
         }
@@ -222,7 +250,10 @@ impl Checker<'_> {
     pub(super) fn positive_constant(&mut self, term: &Term, what: &str) -> Fallible<usize> {
         let number = self.integer_constant(term)?;
         if number.sign() != Sign::Plus {
-            return self.fail_at(term.span, format!("{what} must be at least 1, but this is {number}"));
+            return self.fail_at(
+                term.span,
+                format!("{what} must be at least 1, but this is {number}"),
+            );
         }
         Ok(number.to_usize().unwrap_or(usize::MAX))
     }
@@ -243,7 +274,9 @@ fn conversion_hint(from: Ty, to: Ty) -> String {
         _ if from.width() < to.width() => {
             format!("widen it with `zero_extend({to}, ..)` or `sign_extend({to}, ..)`")
         }
-        _ if from.width() > to.width() => format!("take a slice, or truncate it with `coerce({to}, ..)`"),
+        _ if from.width() > to.width() => {
+            format!("take a slice, or truncate it with `coerce({to}, ..)`")
+        }
         _ => format!("keep its bits with `cast({to}, ..)`"),
     }
 }

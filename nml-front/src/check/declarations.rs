@@ -20,7 +20,10 @@ pub type Structure = FxHashMap<Rc<str>, (u32, Ty)>;
 pub type Enumeration = FxHashMap<Rc<str>, Bits>;
 
 /// The predeclared enumeration `Access`.
-pub const ACCESS: Ty = Ty { kind: Type::Card(3), members: Members::Enumeration(EnumId(0)) };
+pub const ACCESS: Ty = Ty {
+    kind: Type::Card(3),
+    members: Members::Enumeration(EnumId(0)),
+};
 
 /// What the IR keeps of every declaration.
 pub fn heading(declaration: &ast::Declaration) -> Declaration {
@@ -42,10 +45,18 @@ impl<'a> Checker<'a> {
             DeclarationKind::Enum(ty, members) => self.enumeration(heading, ty, members),
             DeclarationKind::Config(ty, default) => self.config(heading, ty, default),
             DeclarationKind::Storage(storage) => self.storage(heading, storage),
-            DeclarationKind::Function(function) => self.template(heading, Template::Function(function)),
-            DeclarationKind::AndRule(head, rule) => self.template(heading, Template::Rule(*head, rule)),
-            DeclarationKind::OrRule(head, alternatives) => self.or_rule(heading, *head, alternatives),
-            DeclarationKind::Exception(parameters, attributes) => self.exception(heading, parameters, attributes),
+            DeclarationKind::Function(function) => {
+                self.template(heading, Template::Function(function))
+            }
+            DeclarationKind::AndRule(head, rule) => {
+                self.template(heading, Template::Rule(*head, rule))
+            }
+            DeclarationKind::OrRule(head, alternatives) => {
+                self.or_rule(heading, *head, alternatives)
+            }
+            DeclarationKind::Exception(parameters, attributes) => {
+                self.exception(heading, parameters, attributes)
+            }
             // These two declare no name.
             DeclarationKind::Hook(function) => return self.hook(heading, function).unwrap_or(()),
             DeclarationKind::Extension(head, alternatives) => {
@@ -68,7 +79,9 @@ impl<'a> Checker<'a> {
             Meaning::String(text) => Some(Constant::String(text.to_string())),
             other => other.as_integer().map(Constant::Integer),
         };
-        self.spec.constants.extend(constant.map(|constant| (name.to_string(), constant)));
+        self.spec
+            .constants
+            .extend(constant.map(|constant| (name.to_string(), constant)));
         Ok(meaning)
     }
 
@@ -86,10 +99,18 @@ impl<'a> Checker<'a> {
         }
         let members = Members::Structure(self.structures.len());
         self.structures.push(structure);
-        Ok(Meaning::Type(Ty { kind: Type::Card(width), members }))
+        Ok(Meaning::Type(Ty {
+            kind: Type::Card(width),
+            members,
+        }))
     }
 
-    fn enumeration(&mut self, heading: Declaration, ty: &ast::Expr, members: &[ast::Member]) -> Fallible<Meaning> {
+    fn enumeration(
+        &mut self,
+        heading: Declaration,
+        ty: &ast::Expr,
+        members: &[ast::Member],
+    ) -> Fallible<Meaning> {
         let term = self.term(ty)?;
         let ty = self.integer_type(&term)?;
         self.require_distinct("member", members.iter().map(|member| &member.name));
@@ -101,7 +122,8 @@ impl<'a> Checker<'a> {
                 next = self.integer_constant(&term)?;
             }
             if !super::convert::fits(&next, ty.width()) {
-                let message = format!("`{name}` has the value {next}, which does not fit in `{ty}`");
+                let message =
+                    format!("`{name}` has the value {next}, which does not fit in `{ty}`");
                 return self.fail(error(name.span, message));
             }
             table.push((name.to_string(), Bits::from_signed(ty.width(), &next)));
@@ -110,17 +132,32 @@ impl<'a> Checker<'a> {
         Ok(Meaning::Type(self.add_enumeration(heading, ty.kind, table)))
     }
 
-    fn add_enumeration(&mut self, declaration: Declaration, kind: Type, members: Vec<(String, Bits)>) -> Ty {
+    fn add_enumeration(
+        &mut self,
+        declaration: Declaration,
+        kind: Type,
+        members: Vec<(String, Bits)>,
+    ) -> Ty {
         let id = EnumId(self.spec.enums.len());
-        let by_name = members.iter().map(|(name, value)| (name.as_str().into(), value.clone()));
+        let by_name = members
+            .iter()
+            .map(|(name, value)| (name.as_str().into(), value.clone()));
         self.enumerations.push(by_name.collect());
-        self.spec.enums.push(Enum { declaration, members });
-        Ty { kind, members: Members::Enumeration(id) }
+        self.spec.enums.push(Enum {
+            declaration,
+            members,
+        });
+        Ty {
+            kind,
+            members: Members::Enumeration(id),
+        }
     }
 
     pub(super) fn predeclare_access(&mut self) {
         let names = ["Fetch", "Load", "Store", "Atomic", "Reserve", "Conditional"];
-        let members = (0_u8..).zip(names).map(|(value, name)| (name.into(), Bits::new(ACCESS.width(), value)));
+        let members = (0_u8..)
+            .zip(names)
+            .map(|(value, name)| (name.into(), Bits::new(ACCESS.width(), value)));
         let declaration = Declaration {
             name: "Access".into(),
             doc: "The kinds of memory access.".into(),

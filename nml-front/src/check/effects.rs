@@ -42,7 +42,13 @@ pub fn has_call(expr: &Expr) -> bool {
 
 impl Checker<'_> {
     /// Requires that `what`, at `span`, has only the allowed effects.
-    pub(super) fn restrict(&mut self, what: &str, span: Span, effects: &Effects, allowed: &[Effect]) -> Fallible<()> {
+    pub(super) fn restrict(
+        &mut self,
+        what: &str,
+        span: Span,
+        effects: &Effects,
+        allowed: &[Effect],
+    ) -> Fallible<()> {
         match effects.iter().find(|effect| !allowed.contains(effect)) {
             Some(effect) => self.fail_at(span, format!("{what} cannot {}", effect.describe())),
             None => Ok(()),
@@ -90,7 +96,9 @@ impl Checker<'_> {
     pub(super) fn block_effects(&self, statements: &[Stmt], effects: &mut Effects) {
         for statement in statements {
             match &statement.kind {
-                StmtKind::Let(_, value) | StmtKind::Evaluate(value) | StmtKind::Return(Some(value)) => {
+                StmtKind::Let(_, value)
+                | StmtKind::Evaluate(value)
+                | StmtKind::Return(Some(value)) => {
                     self.expr_effects(value, effects);
                 }
                 StmtKind::Assign(location, value) => {
@@ -106,11 +114,17 @@ impl Checker<'_> {
                 StmtKind::For { body, .. } => self.block_effects(body, effects),
                 StmtKind::Raise(_, values) => {
                     effects.insert(Effect::Raise);
-                    values.iter().for_each(|value| self.expr_effects(value, effects));
+                    values
+                        .iter()
+                        .for_each(|value| self.expr_effects(value, effects));
                 }
                 StmtKind::Halt(_) => effects.extend([Effect::Raise]),
                 StmtKind::Run(..) => effects.extend([Effect::Write]),
-                StmtKind::Return(None) | StmtKind::Assert(..) | StmtKind::Mark(_) | StmtKind::Trace(_) => {}
+                StmtKind::Declare(_)
+                | StmtKind::Return(None)
+                | StmtKind::Assert(..)
+                | StmtKind::Mark(_)
+                | StmtKind::Trace(_) => {}
             }
         }
     }

@@ -40,9 +40,21 @@ const HOOKS: [(&str, Hook, &str); 8] = [
     ("fetch", Hook::Fetch, "(address: Address)"),
     ("length", Hook::Length, "(first: card(N)) -> card(8)"),
     ("invalid_instruction", Hook::InvalidInstruction, "()"),
-    ("misaligned", Hook::Misaligned, "(address: Address, access: Access)"),
-    ("translate", Hook::Translate, "(address: Address, size: card(8), access: Access) -> Address"),
-    ("access_fault", Hook::AccessFault, "(address: Address, access: Access)"),
+    (
+        "misaligned",
+        Hook::Misaligned,
+        "(address: Address, access: Access)",
+    ),
+    (
+        "translate",
+        Hook::Translate,
+        "(address: Address, size: card(8), access: Access) -> Address",
+    ),
+    (
+        "access_fault",
+        Hook::AccessFault,
+        "(address: Address, access: Access)",
+    ),
 ];
 
 impl Slot {
@@ -71,7 +83,11 @@ impl Slot {
 
 impl Checker<'_> {
     /// Checks a function. One with an error only in its body can still be called.
-    pub(super) fn function(&mut self, heading: Declaration, function: &ast::Function) -> Fallible<FunctionId> {
+    pub(super) fn function(
+        &mut self,
+        heading: Declaration,
+        function: &ast::Function,
+    ) -> Fallible<FunctionId> {
         let parameters = self.arguments(&function.parameters);
         let result = function.result.as_ref().map(|ty| self.ty(ty)).transpose()?;
         self.frame.purpose = Purpose::Function(result);
@@ -79,13 +95,17 @@ impl Checker<'_> {
             Definition::Block(statements) => self.block(statements),
             Definition::Expr(value) => {
                 let span = value.span;
-                self.return_statement(Some(value), span).map(|kind| vec![Stmt { kind, span }])
+                self.return_statement(Some(value), span)
+                    .map(|kind| vec![Stmt { kind, span }])
             }
         };
         if let (Ok(statements), Some(ty)) = (&statements, result)
             && falls_through(statements)
         {
-            let fault = error(heading.span, format!("this function can end without returning its `{ty}`"));
+            let fault = error(
+                heading.span,
+                format!("this function can end without returning its `{ty}`"),
+            );
             self.report(fault.help("end every path with `return`, `raise` or `halt`"));
         }
         let body = self.frame.finish_body(statements.unwrap_or_default());
@@ -96,8 +116,14 @@ impl Checker<'_> {
 
     /// Binds parameters that are passed by value, and gives their types.
     fn arguments(&mut self, parameters: &[ast::Parameter]) -> Fallible<Vec<Ty>> {
-        self.require_distinct("parameter", parameters.iter().map(|parameter| &parameter.name));
-        let types: Vec<_> = parameters.iter().map(|parameter| self.ty(&parameter.ty)).collect();
+        self.require_distinct(
+            "parameter",
+            parameters.iter().map(|parameter| &parameter.name),
+        );
+        let types: Vec<_> = parameters
+            .iter()
+            .map(|parameter| self.ty(&parameter.ty))
+            .collect();
         for (parameter, &ty) in parameters.iter().zip(&types) {
             self.frame.bind_argument(&parameter.name, ty);
         }
@@ -122,35 +148,68 @@ impl Checker<'_> {
             cold: false,
             body,
         });
-        self.signatures.push(Signature { effects, parameters, result, depth });
+        self.signatures.push(Signature {
+            effects,
+            parameters,
+            result,
+            depth,
+        });
         Ok(FunctionId(self.spec.functions.len() - 1))
     }
 
-    pub(super) fn call_function(&mut self, id: FunctionId, arguments: &[Term], span: Span) -> Fallible<Meaning> {
-        let Signature { parameters, result, depth, .. } = &self.signatures[id.0];
+    pub(super) fn call_function(
+        &mut self,
+        id: FunctionId,
+        arguments: &[Term],
+        span: Span,
+    ) -> Fallible<Meaning> {
+        let Signature {
+            parameters,
+            result,
+            depth,
+            ..
+        } = &self.signatures[id.0];
         let (parameters, result) = (parameters.clone(), *result);
         self.frame.deepest_use = self.frame.deepest_use.max(*depth);
-        let arguments = self.by_value(&parameters, arguments, self.spec[id].declaration.span, span)?;
+        let arguments =
+            self.by_value(&parameters, arguments, self.spec[id].declaration.span, span)?;
         Ok(Meaning::call(ExprKind::Call(id, arguments), result))
     }
 
     pub(super) fn hook(&mut self, heading: Declaration, function: &ast::Function) -> Fallible<()> {
         let span = heading.span;
-        let Some(&(name, hook, form)) = HOOKS.iter().find(|(name, ..)| *name == heading.name) else {
+        let Some(&(name, hook, form)) = HOOKS.iter().find(|(name, ..)| *name == heading.name)
+        else {
             let names = HOOKS.map(|(name, ..)| name);
-            let fault = suggest(error(span, format!("there is no hook `{}`", heading.name)), &heading.name, names);
+            let fault = suggest(
+                error(span, format!("there is no hook `{}`", heading.name)),
+                &heading.name,
+                names,
+            );
             return self.fail(fault.help(format!("the hooks are {}", names.join(", "))));
         };
         if let Some(generic) = function.generics.first() {
             return self.fail_at(generic.span, "a hook cannot have constant parameters");
         }
         let id = self.function(heading, function)?;
-        let Signature { parameters, result, effects, .. } = &self.signatures[id.0];
+        let Signature {
+            parameters,
+            result,
+            effects,
+            ..
+        } = &self.signatures[id.0];
         let (parameter_slots, result_slot) = Slot::of(hook);
-        if !Slot::accept(parameter_slots, parameters) || !Slot::accept(result_slot.as_slice(), result.as_slice()) {
-            let mut fault = error(span, format!("this hook must be declared as `on {name}{form}`"));
+        if !Slot::accept(parameter_slots, parameters)
+            || !Slot::accept(result_slot.as_slice(), result.as_slice())
+        {
+            let mut fault = error(
+                span,
+                format!("this hook must be declared as `on {name}{form}`"),
+            );
             match parameter_slots.first() {
-                Some(Slot::Address) => fault = fault.help("an `Address` is any integer type of at most 64 bits"),
+                Some(Slot::Address) => {
+                    fault = fault.help("an `Address` is any integer type of at most 64 bits")
+                }
                 Some(Slot::Prefix) => fault = fault.help("`N` is a multiple of 8, and at most 64"),
                 _ => {}
             }
@@ -163,7 +222,14 @@ impl Checker<'_> {
         let allowed: &[_] = match hook {
             Hook::Length => &[],
             Hook::Fetch => &[Raise, ReadContext, ReadConfig],
-            Hook::Interrupt => &[Raise, ReadMemory, ReadRegister, ReadVariable, ReadContext, ReadConfig],
+            Hook::Interrupt => &[
+                Raise,
+                ReadMemory,
+                ReadRegister,
+                ReadVariable,
+                ReadContext,
+                ReadConfig,
+            ],
             _ => return Ok(()),
         };
         self.restrict(&format!("`on {name}`"), span, &effects, allowed)
@@ -173,8 +239,11 @@ impl Checker<'_> {
         match self.spec.hooks.insert(hook, function) {
             None => Ok(()),
             Some(first) => self.fail(
-                error(self.spec[function].declaration.span, "this hook is declared twice")
-                    .also(self.spec[first].declaration.span, "also here"),
+                error(
+                    self.spec[function].declaration.span,
+                    "this hook is declared twice",
+                )
+                .also(self.spec[first].declaration.span, "also here"),
             ),
         }
     }
@@ -192,26 +261,44 @@ impl Checker<'_> {
             handler: None,
             declaration: heading,
         };
-        self.require_distinct("attribute", attributes.iter().map(|attribute| &attribute.name));
+        self.require_distinct(
+            "attribute",
+            attributes.iter().map(|attribute| &attribute.name),
+        );
         let mut action = None;
-        for ast::Attribute { name, parameter, definition } in attributes {
+        for ast::Attribute {
+            name,
+            parameter,
+            definition,
+        } in attributes
+        {
             match (&*name.text, parameter, definition) {
                 ("syntax", None, Definition::Expr(text)) => {
-                    exception.syntax = self.text_attribute(text, Purpose::Syntax, &[]).unwrap_or_default();
+                    exception.syntax = self
+                        .text_attribute(text, Purpose::Syntax, &[])
+                        .unwrap_or_default();
                 }
                 ("action", None, Definition::Block(statements)) => {
                     self.frame.purpose = Purpose::Behavior;
                     action = self.block(statements).ok();
                 }
                 _ => {
-                    self.report(error(name.span, "an exception has only `syntax = ..` and `action = { .. }`"));
+                    self.report(error(
+                        name.span,
+                        "an exception has only `syntax = ..` and `action = { .. }`",
+                    ));
                 }
             }
         }
         let types = types?;
         if let Some(statements) = action {
             let body = self.frame.finish_body(statements);
-            exception.handler = Some(self.add_function(exception.declaration.clone(), types.clone(), None, body)?);
+            exception.handler = Some(self.add_function(
+                exception.declaration.clone(),
+                types.clone(),
+                None,
+                body,
+            )?);
         }
         Ok(Meaning::Exception(self.add_exception(exception, types)))
     }
@@ -224,17 +311,25 @@ impl Checker<'_> {
 
     /// The statement `exception("name")`, which declares its exception on first use.
     pub(super) fn dialect_raise(&mut self, name: &str, span: Span) -> Meaning {
-        let id = self.dialect_exceptions.get(name).copied().unwrap_or_else(|| {
-            let exception = Exception {
-                declaration: Declaration { name: identifier(name), doc: String::new(), span },
-                parameters: Vec::new(),
-                syntax: vec![Piece::Literal(name.into())],
-                handler: None,
-            };
-            let id = self.add_exception(exception, Vec::new());
-            self.dialect_exceptions.insert(name.into(), id);
-            id
-        });
+        let id = self
+            .dialect_exceptions
+            .get(name)
+            .copied()
+            .unwrap_or_else(|| {
+                let exception = Exception {
+                    declaration: Declaration {
+                        name: identifier(name),
+                        doc: String::new(),
+                        span,
+                    },
+                    parameters: Vec::new(),
+                    syntax: vec![Piece::Literal(name.into())],
+                    handler: None,
+                };
+                let id = self.add_exception(exception, Vec::new());
+                self.dialect_exceptions.insert(name.into(), id);
+                id
+            });
         Meaning::Statement(StmtKind::Raise(id, Vec::new()))
     }
 }

@@ -55,26 +55,55 @@ enum ArgumentKey {
 
 impl<'a> Checker<'a> {
     /// Checks a declaration, or keeps it for later if it is generic.
-    pub(super) fn template(&mut self, heading: Declaration, template: Template<'a>) -> Fallible<Meaning> {
+    pub(super) fn template(
+        &mut self,
+        heading: Declaration,
+        template: Template<'a>,
+    ) -> Fallible<Meaning> {
         if template.parameters().is_empty() {
             return self.check_template(heading, template);
         }
         self.require_distinct("parameter", template.parameters());
-        self.generics.push(Generic { heading, template, horizon: self.globals.count() });
+        self.generics.push(Generic {
+            heading,
+            template,
+            horizon: self.globals.count(),
+        });
         Ok(Meaning::Generic(self.generics.len() - 1))
     }
 
-    fn check_template(&mut self, heading: Declaration, template: Template<'_>) -> Fallible<Meaning> {
+    fn check_template(
+        &mut self,
+        heading: Declaration,
+        template: Template<'_>,
+    ) -> Fallible<Meaning> {
         match template {
             Template::Function(function) => self.function(heading, function).map(Meaning::Function),
             Template::Rule(head, rule) => self.and_rule(heading, head, rule).map(Meaning::Rule),
         }
     }
 
-    pub(super) fn instantiate(&mut self, generic: usize, arguments: &[Term], span: Span) -> Fallible<Meaning> {
-        let Generic { ref heading, template, horizon } = self.generics[generic];
-        self.require_arity(template.parameters().len(), arguments.len(), heading.span, span)?;
-        let (meanings, keys): (Vec<_>, Vec<_>) = self.each(arguments, Self::generic_argument)?.into_iter().unzip();
+    pub(super) fn instantiate(
+        &mut self,
+        generic: usize,
+        arguments: &[Term],
+        span: Span,
+    ) -> Fallible<Meaning> {
+        let Generic {
+            ref heading,
+            template,
+            horizon,
+        } = self.generics[generic];
+        self.require_arity(
+            template.parameters().len(),
+            arguments.len(),
+            heading.span,
+            span,
+        )?;
+        let (meanings, keys): (Vec<_>, Vec<_>) = self
+            .each(arguments, Self::generic_argument)?
+            .into_iter()
+            .unzip();
         let key = InstanceKey(generic, keys);
         if let Some(instance) = self.instances.get(&key) {
             return instance.clone();
@@ -82,8 +111,14 @@ impl<'a> Checker<'a> {
         self.within_total(limits::INSTANCES, self.instances.len() + 1, span)?;
 
         let mut heading = self.generics[generic].heading.clone();
-        let suffix: String = key.1.iter().map(|key| format!("_{}", self.argument_name(key))).collect();
-        heading.name.extend(identifier(&suffix).chars().take(SUFFIX_LENGTH));
+        let suffix: String = key
+            .1
+            .iter()
+            .map(|key| format!("_{}", self.argument_name(key)))
+            .collect();
+        heading
+            .name
+            .extend(identifier(&suffix).chars().take(SUFFIX_LENGTH));
         self.spend(heading.doc.len() / 64, span)?;
         let mut frame = Frame::with_horizon(horizon);
         for (name, meaning) in template.parameters().iter().zip(meanings) {
@@ -97,7 +132,9 @@ impl<'a> Checker<'a> {
     }
 
     fn generic_argument(&mut self, argument: &Term) -> Fallible<(Meaning, ArgumentKey)> {
-        let meaning = self.as_constant(argument)?.unwrap_or_else(|| argument.meaning.clone());
+        let meaning = self
+            .as_constant(argument)?
+            .unwrap_or_else(|| argument.meaning.clone());
         let key = match &meaning {
             Meaning::Number(number) => ArgumentKey::Number(number.clone()),
             Meaning::Value(value) if value.expr.as_constant().is_some() => {
@@ -108,7 +145,12 @@ impl<'a> Checker<'a> {
             Meaning::Storage(view) => ArgumentKey::Storage(*view),
             Meaning::Function(function) => ArgumentKey::Function(*function),
             Meaning::Rule(rule) => ArgumentKey::Rule(*rule),
-            _ => return self.expected("a constant, a string, a type, a storage, a function or a rule", argument),
+            _ => {
+                return self.expected(
+                    "a constant, a string, a type, a storage, a function or a rule",
+                    argument,
+                );
+            }
         };
         Ok((meaning, key))
     }
@@ -116,7 +158,10 @@ impl<'a> Checker<'a> {
     fn argument_name(&self, key: &ArgumentKey) -> String {
         match key {
             ArgumentKey::Number(number) => number.to_string().replace('-', "minus"),
-            ArgumentKey::Constant(expr, _) => expr.as_constant().map_or(0, |bits| bits.low_u128()).to_string(),
+            ArgumentKey::Constant(expr, _) => expr
+                .as_constant()
+                .map_or(0, |bits| bits.low_u128())
+                .to_string(),
             ArgumentKey::String(text) => text.to_string(),
             ArgumentKey::Type(ty) => match ty.kind {
                 Type::Float(_) => format!("float{}", ty.width()),

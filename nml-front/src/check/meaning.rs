@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use nml_ir::{
-    EnumId, ExceptionId, Expr, FloatFormat, FunctionId, Instance, RuleId, Span, StmtKind, Text, Type,
+    EnumId, ExceptionId, Expr, FloatFormat, FunctionId, Instance, RuleId, Span, StmtKind, Text,
+    Type,
 };
 use num_bigint::BigInt;
 
@@ -35,7 +36,12 @@ pub enum Members {
 
 impl Ty {
     pub fn integer(width: u32, is_signed: bool) -> Self {
-        if is_signed { Type::Int(width) } else { Type::Card(width) }.into()
+        if is_signed {
+            Type::Int(width)
+        } else {
+            Type::Card(width)
+        }
+        .into()
     }
 
     pub fn width(self) -> u32 {
@@ -60,7 +66,10 @@ impl Ty {
 
 impl From<Type> for Ty {
     fn from(kind: Type) -> Self {
-        Self { kind, members: Members::None }
+        Self {
+            kind,
+            members: Members::None,
+        }
     }
 }
 
@@ -72,7 +81,9 @@ impl std::fmt::Display for Ty {
             Type::Int(width) => write!(f, "int({width})"),
             Type::Float(format) => {
                 let mut matching = FLOAT_FORMATS.iter().filter(|(known, ..)| *known == format);
-                matching.try_for_each(|(_, fraction, exponent)| write!(f, "float({fraction}, {exponent})"))
+                matching.try_for_each(|(_, fraction, exponent)| {
+                    write!(f, "float({fraction}, {exponent})")
+                })
             }
         }
     }
@@ -113,7 +124,11 @@ impl Place {
 
 impl Value {
     pub fn computed(expr: Expr, ty: impl Into<Ty>) -> Self {
-        Self { expr, ty: ty.into(), place: Place::COMPUTED }
+        Self {
+            expr,
+            ty: ty.into(),
+            place: Place::COMPUTED,
+        }
     }
 }
 
@@ -173,7 +188,11 @@ impl Meaning {
             Self::Number(number) => Some(number.clone()),
             Self::Value(Value { expr, ty, .. }) if ty.is_integer() => {
                 let bits = expr.as_constant()?;
-                Some(if ty.is_signed() { bits.signed() } else { bits.unsigned().clone().into() })
+                Some(if ty.is_signed() {
+                    bits.signed()
+                } else {
+                    bits.unsigned().clone().into()
+                })
             }
             _ => None,
         }

@@ -62,7 +62,10 @@ pub fn check(declarations: &[ast::Declaration], report: &mut Report) -> Fallible
     };
     checker.predeclare();
     checker.stores.pc_name = conventions::pc_name(declarations);
-    for declaration in declarations.iter().filter(|declaration| declaration.is_active) {
+    for declaration in declarations
+        .iter()
+        .filter(|declaration| declaration.is_active)
+    {
         checker.declaration(declaration);
         if checker.report.is_closed() {
             return Err(Reported);
@@ -126,13 +129,18 @@ impl Checker<'_> {
 
     /// As [`Self::within`], for a limit past which all checking stops.
     fn within_total(&mut self, limit: Limit, amount: usize, span: Span) -> Fallible<()> {
-        self.within(limit, amount, span).inspect_err(|_| self.report.close())
+        self.within(limit, amount, span)
+            .inspect_err(|_| self.report.close())
     }
 
     fn spend(&mut self, work: usize, span: Span) -> Fallible<()> {
         self.work += work;
         self.within_total(limits::WORK, self.work, span)?;
-        if self.report.is_closed() { Err(Reported) } else { Ok(()) }
+        if self.report.is_closed() {
+            Err(Reported)
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs `check` on text that the IR nests this many levels deeper.

@@ -38,23 +38,35 @@ impl Checker<'_> {
         match (op, &left.meaning, &right.meaning) {
             (OrElse | AndAlso, ..) => {
                 let (a, b) = (self.boolean(left), self.boolean(right));
-                let join = if op == OrElse { Expr::or_else } else { Expr::and_also };
+                let join = if op == OrElse {
+                    Expr::or_else
+                } else {
+                    Expr::and_also
+                };
                 Ok(Meaning::condition(join(&a?, &b?)))
             }
             (_, Meaning::Number(a), Meaning::Number(b)) => self.fold_numbers(op, a, b, right.span),
-            (ShiftLeft | ShiftRight | RotateLeft | RotateRight | Power, ..) => self.counted(op, left, right),
+            (ShiftLeft | ShiftRight | RotateLeft | RotateRight | Power, ..) => {
+                self.counted(op, left, right)
+            }
             _ => self.balanced(op, left, right),
         }
     }
 
     /// An operator whose right operand is a count of any integer type.
     fn counted(&mut self, op: BinaryOp, left: &Term, right: &Term) -> Fallible<Meaning> {
-        let ty = self.own_type(left).map_or_else(|| self.common_type(&[left, right]), Ok)?;
+        let ty = self
+            .own_type(left)
+            .map_or_else(|| self.common_type(&[left, right]), Ok)?;
         self.require_integer(ty, left.span)?;
         let value = self.value_as(left, ty)?.expr;
         let count = match &right.meaning {
-            Meaning::Number(count) if count.is_negative() => return self.negative_count(right.span),
-            Meaning::Number(count) if op != BinaryOp::Power => Bits::from_signed(32, &(count % ty.width())).into(),
+            Meaning::Number(count) if count.is_negative() => {
+                return self.negative_count(right.span);
+            }
+            Meaning::Number(count) if op != BinaryOp::Power => {
+                Bits::from_signed(32, &(count % ty.width())).into()
+            }
             _ => self.unsigned_operand(right)?,
         };
         let op = match op {
@@ -64,7 +76,9 @@ impl Checker<'_> {
             BinaryOp::RotateLeft => ir::BinaryOp::RotateLeft,
             BinaryOp::RotateRight => ir::BinaryOp::RotateRight,
             _ => {
-                let bits = count.as_constant().map_or(0, |count| count.unsigned().bits() as usize);
+                let bits = count
+                    .as_constant()
+                    .map_or(0, |count| count.unsigned().bits() as usize);
                 self.within(limits::EXPONENT_BITS, bits, right.span)?;
                 self.spend(bits * ty.width() as usize / 128, right.span)?;
                 ir::BinaryOp::Power
@@ -130,8 +144,12 @@ impl Checker<'_> {
             None => (a.not(), b.not()),
         };
         let holds = match (op, format) {
-            (Equal | NotEqual, Some(format)) => self.float_operation(FloatOp::Equal, format, [a, b], 1),
-            (Less | Greater, Some(format)) => self.float_operation(FloatOp::Less, format, [a, b], 1),
+            (Equal | NotEqual, Some(format)) => {
+                self.float_operation(FloatOp::Equal, format, [a, b], 1)
+            }
+            (Less | Greater, Some(format)) => {
+                self.float_operation(FloatOp::Less, format, [a, b], 1)
+            }
             (_, Some(format)) => self.float_operation(FloatOp::LessOrEqual, format, [a, b], 1),
             (Equal | NotEqual, None) => a.binary(ir::BinaryOp::Equal, &b),
             _ if ty.is_signed() => a.binary(ir::BinaryOp::LessSigned, &b),

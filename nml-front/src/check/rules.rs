@@ -53,7 +53,11 @@ impl Slot {
             Self::Rule(rule) => Meaning::Instance(Instance::Parameter(path), rule),
             Self::Immediate(ty) => {
                 let expr = Expr::new(ExprKind::Parameter(path), ty.width());
-                Meaning::Value(Value { expr, ty, place: Place::PLAIN })
+                Meaning::Value(Value {
+                    expr,
+                    ty,
+                    place: Place::PLAIN,
+                })
             }
         }
     }
@@ -61,21 +65,46 @@ impl Slot {
 
 impl Checker<'_> {
     /// Checks a rule. One with errors only in its attributes can still be used.
-    pub(super) fn and_rule(&mut self, heading: Declaration, head: RuleHead, text: &ast::AndRule) -> Fallible<RuleId> {
-        self.require_distinct("parameter", text.parameters.iter().map(|parameter| &parameter.name));
-        let slots: Vec<_> = text.parameters.iter().map(|parameter| self.slot(head, &parameter.ty)).collect();
+    pub(super) fn and_rule(
+        &mut self,
+        heading: Declaration,
+        head: RuleHead,
+        text: &ast::AndRule,
+    ) -> Fallible<RuleId> {
+        self.require_distinct(
+            "parameter",
+            text.parameters.iter().map(|parameter| &parameter.name),
+        );
+        let slots: Vec<_> = text
+            .parameters
+            .iter()
+            .map(|parameter| self.slot(head, &parameter.ty))
+            .collect();
         for (position, (parameter, slot)) in text.parameters.iter().zip(&slots).enumerate() {
-            self.frame.bind(&parameter.name, slot.map(|slot| slot.meaning(vec![position])));
+            self.frame.bind(
+                &parameter.name,
+                slot.map(|slot| slot.meaning(vec![position])),
+            );
         }
         if head.is_mode && head.is_pseudo && !matches!(slots.len(), 1 | 2) {
             let fault = error(heading.span, "a label mode has one or two parameters");
             self.report(fault.help("they receive the label's address and the instruction's own"));
         }
-        let value = text.value.as_ref().map(|value| self.mode_value(head, value)).transpose();
-        let ty = value.as_ref().map(|value| value.as_ref().map(|value| value.ty)).map_err(|&reported| reported);
+        let value = text
+            .value
+            .as_ref()
+            .map(|value| self.mode_value(head, value))
+            .transpose();
+        let ty = value
+            .as_ref()
+            .map(|value| value.as_ref().map(|value| value.ty))
+            .map_err(|&reported| reported);
 
         let mut rule = AndRule::default();
-        self.require_distinct("attribute", text.attributes.iter().map(|attribute| &attribute.name));
+        self.require_distinct(
+            "attribute",
+            text.attributes.iter().map(|attribute| &attribute.name),
+        );
         for attribute in text.attributes.iter() {
             // The error is reported, and the rule stays usable without the attribute.
             self.attribute(attribute, ty, &mut rule).unwrap_or(());
@@ -83,18 +112,29 @@ impl Checker<'_> {
         self.warn_of_misspelt_blocks(&text.attributes);
 
         let (slots, value) = (slots.into_iter().collect::<Fallible<Vec<_>>>()?, value?);
-        let parameters = text.parameters.iter().zip(&slots).map(|(parameter, slot)| Parameter {
-            name: parameter.name.to_string(),
-            span: parameter.name.span,
-            ty: match *slot {
-                Slot::Immediate(ty) => ParameterType::Immediate(ty.kind),
-                Slot::Rule(rule) => ParameterType::Rule(rule),
-            },
-        });
+        let parameters = text
+            .parameters
+            .iter()
+            .zip(&slots)
+            .map(|(parameter, slot)| Parameter {
+                name: parameter.name.to_string(),
+                span: parameter.name.span,
+                ty: match *slot {
+                    Slot::Immediate(ty) => ParameterType::Immediate(ty.kind),
+                    Slot::Rule(rule) => ParameterType::Rule(rule),
+                },
+            });
         rule.parameters = parameters.collect();
         let facts = RuleFacts {
             ty: ty?,
-            is_assignable: rule.setter.is_some() || matches!(value, Some(Value { place: Place::Location(_), .. })),
+            is_assignable: rule.setter.is_some()
+                || matches!(
+                    value,
+                    Some(Value {
+                        place: Place::Location(_),
+                        ..
+                    })
+                ),
             is_internal: head.is_internal,
             is_anonymous: !text.generics.is_empty(),
             parameters: slots,
@@ -104,10 +144,22 @@ impl Checker<'_> {
         self.add_rule(heading, head, RuleKind::And(rule.into()), facts)
     }
 
-    pub(super) fn add_rule(&mut self, declaration: Declaration, head: RuleHead, kind: RuleKind, facts: RuleFacts) -> Fallible<RuleId> {
+    pub(super) fn add_rule(
+        &mut self,
+        declaration: Declaration,
+        head: RuleHead,
+        kind: RuleKind,
+        facts: RuleFacts,
+    ) -> Fallible<RuleId> {
         let (id, span) = (RuleId(self.spec.rules.len()), declaration.span);
         let ty = facts.ty.map(|ty| ty.kind);
-        self.spec.rules.push(Rule { declaration, is_mode: head.is_mode, is_pseudo: head.is_pseudo, ty, kind });
+        self.spec.rules.push(Rule {
+            declaration,
+            is_mode: head.is_mode,
+            is_pseudo: head.is_pseudo,
+            ty,
+            kind,
+        });
         self.rule_facts.push(facts);
         let mut deepest = self.frame.deepest_use;
         for part in self.parts(id) {
@@ -130,11 +182,18 @@ impl Checker<'_> {
             _ => return self.expected("a type, a mode or an op", &term),
         };
         if self.rule_facts[rule.0].is_internal && !head.is_internal {
-            return self.fail_at(ty.span, "only an internal op can have an internal op as a parameter");
+            return self.fail_at(
+                ty.span,
+                "only an internal op can have an internal op as a parameter",
+            );
         }
         if self.spec[rule].is_pseudo && !head.is_pseudo {
-            let fault = error(ty.span, "only a pseudo op can have a pseudo op or a label mode as a parameter");
-            return self.fail(fault.help("put it in an OR-rule with an alternative that can be decoded"));
+            let fault = error(
+                ty.span,
+                "only a pseudo op can have a pseudo op or a label mode as a parameter",
+            );
+            return self
+                .fail(fault.help("put it in an OR-rule with an alternative that can be decoded"));
         }
         Ok(Slot::Rule(rule))
     }
@@ -148,9 +207,18 @@ impl Checker<'_> {
     }
 
     /// Checks an attribute of a rule whose value has the type `ty`, and adds it.
-    fn attribute(&mut self, attribute: &ast::Attribute, ty: Fallible<Option<Ty>>, rule: &mut AndRule) -> Fallible<()> {
+    fn attribute(
+        &mut self,
+        attribute: &ast::Attribute,
+        ty: Fallible<Option<Ty>>,
+        rule: &mut AndRule,
+    ) -> Fallible<()> {
         const TEXT_EFFECTS: [Effect; 2] = [Effect::ReadVariable, Effect::ReadConfig];
-        let ast::Attribute { name, parameter, definition } = attribute;
+        let ast::Attribute {
+            name,
+            parameter,
+            definition,
+        } = attribute;
         self.frame.purpose = Purpose::Behavior;
         match (&*name.text, parameter, definition) {
             ("set", Some(parameter), Definition::Block(_)) => {
@@ -163,24 +231,38 @@ impl Checker<'_> {
                 }));
             }
             (_, Some(_), _) | ("set", _, Definition::Expr(_)) => {
-                return self.fail_at(name.span, "the only attribute with a parameter is `set(value) = { .. }`");
+                return self.fail_at(
+                    name.span,
+                    "the only attribute with a parameter is `set(value) = { .. }`",
+                );
             }
             ("syntax", _, Definition::Expr(text)) => {
                 rule.syntax = Some(self.text_attribute(text, Purpose::Syntax, &TEXT_EFFECTS)?);
             }
             ("image", _, Definition::Expr(text)) => {
-                rule.image = Some((self.text_attribute(text, Purpose::Image, &TEXT_EFFECTS)?, text.span));
+                rule.image = Some((
+                    self.text_attribute(text, Purpose::Image, &TEXT_EFFECTS)?,
+                    text.span,
+                ));
             }
             ("guard", _, Definition::Expr(condition)) => rule.guard = Some(self.guard(condition)?),
             ("syntax" | "image", ..) => {
-                return self.fail_at(name.span, format!("`{name}` is a string or a `format(..)`, not a block"));
+                return self.fail_at(
+                    name.span,
+                    format!("`{name}` is a string or a `format(..)`, not a block"),
+                );
             }
             (other, _, Definition::Expr(_)) if !STANDARD_BLOCKS.contains(&other) => {
                 let fault = error(name.span, format!("unknown attribute `{name}`"));
-                return self.fail(suggest(fault, other, STANDARD_BLOCKS.into_iter().chain(OTHER_ATTRIBUTES)));
+                return self.fail(suggest(
+                    fault,
+                    other,
+                    STANDARD_BLOCKS.into_iter().chain(OTHER_ATTRIBUTES),
+                ));
             }
             (other, ..) => {
-                rule.blocks.insert(other.into(), self.block_attribute(definition));
+                rule.blocks
+                    .insert(other.into(), self.block_attribute(definition));
                 // `action` runs `init`, which could lead back to the block that ran it.
                 if other != "action" {
                     self.frame.blocks.push(name.text.clone());
@@ -195,7 +277,12 @@ impl Checker<'_> {
     fn block_attribute(&mut self, definition: &Definition) -> Body {
         let statements = match definition {
             Definition::Block(statements) => self.block(statements),
-            Definition::Expr(expr) => self.effect(expr).map(|kind| vec![Stmt { kind, span: expr.span }]),
+            Definition::Expr(expr) => self.effect(expr).map(|kind| {
+                vec![Stmt {
+                    kind,
+                    span: expr.span,
+                }]
+            }),
         };
         self.frame.finish_body(statements.unwrap_or_default())
     }
@@ -212,21 +299,48 @@ impl Checker<'_> {
 
     /// Any name is allowed for a block, so a misspelt `action` would silently never run.
     fn warn_of_misspelt_blocks(&mut self, attributes: &[ast::Attribute]) {
-        let is_missing = |name: &&str| attributes.iter().all(|attribute| &*attribute.name.text != *name);
+        let is_missing = |name: &&str| {
+            attributes
+                .iter()
+                .all(|attribute| &*attribute.name.text != *name)
+        };
         let missing: Vec<_> = STANDARD_BLOCKS.into_iter().filter(is_missing).collect();
-        for ast::Attribute { name, definition, .. } in attributes {
-            if let (Definition::Block(_), Some(meant)) = (definition, closest(&name.text, missing.iter().copied())) {
-                let warning = Diagnostic::warning(format!("`{name}` runs only where it is called by name"));
-                self.report(warning.at(name.span, "").help(format!("did you mean `{meant}`?")));
+        for ast::Attribute {
+            name, definition, ..
+        } in attributes
+        {
+            if let (Definition::Block(_), Some(meant)) =
+                (definition, closest(&name.text, missing.iter().copied()))
+            {
+                let warning =
+                    Diagnostic::warning(format!("`{name}` runs only where it is called by name"));
+                self.report(
+                    warning
+                        .at(name.span, "")
+                        .help(format!("did you mean `{meant}`?")),
+                );
             }
         }
     }
 
     /// A rule applied to arguments.
-    pub(super) fn instance(&mut self, rule: RuleId, arguments: &[Term], span: Span) -> Fallible<Meaning> {
-        let Rule { declaration, kind, .. } = &self.spec[rule];
+    pub(super) fn instance(
+        &mut self,
+        rule: RuleId,
+        arguments: &[Term],
+        span: Span,
+    ) -> Fallible<Meaning> {
+        let Rule {
+            declaration, kind, ..
+        } = &self.spec[rule];
         if let RuleKind::Or(_) = kind {
-            let fault = error(span, format!("`{}` is an OR-rule, which takes no arguments", declaration.name));
+            let fault = error(
+                span,
+                format!(
+                    "`{}` is an OR-rule, which takes no arguments",
+                    declaration.name
+                ),
+            );
             return self.fail(fault.help("name one of its alternatives"));
         }
         let (declared, facts) = (declaration.span, &mut self.rule_facts[rule.0]);
@@ -234,14 +348,20 @@ impl Checker<'_> {
         self.frame.deepest_use = self.frame.deepest_use.max(facts.depth);
         let slots = facts.parameters.clone();
         self.require_arity(slots.len(), arguments.len(), declared, span)?;
-        let arguments = self.each(arguments.iter().zip(slots), |this, (argument, slot)| this.rule_argument(argument, slot))?;
+        let arguments = self.each(arguments.iter().zip(slots), |this, (argument, slot)| {
+            this.rule_argument(argument, slot)
+        })?;
         Ok(Meaning::Instance(Instance::New(rule, arguments), rule))
     }
 
     fn rule_argument(&mut self, argument: &Term, slot: Slot) -> Fallible<Argument> {
         match (slot, &argument.meaning) {
             (Slot::Rule(wanted), Meaning::Instance(instance, found)) => {
-                self.obligations.push(Obligation::Fits { found: *found, wanted, span: argument.span });
+                self.obligations.push(Obligation::Fits {
+                    found: *found,
+                    wanted,
+                    span: argument.span,
+                });
                 Ok(Argument::Instance(instance.clone()))
             }
             (Slot::Rule(wanted), _) => {
@@ -251,10 +371,15 @@ impl Checker<'_> {
             (Slot::Immediate(ty), meaning) => {
                 // A constant of another type is converted too, by its value.
                 let number = meaning.as_integer().filter(|_| ty.is_integer());
-                let converted = number.map(|number| Term { meaning: Meaning::Number(number), span: argument.span });
+                let converted = number.map(|number| Term {
+                    meaning: Meaning::Number(number),
+                    span: argument.span,
+                });
                 let value = self.value_as(converted.as_ref().unwrap_or(argument), ty)?;
                 Ok(match value.place {
-                    Place::Location(modes) if modes.iter().all(|&mode| self.unassignable(mode).is_none()) => {
+                    Place::Location(modes)
+                        if modes.iter().all(|&mode| self.unassignable(mode).is_none()) =>
+                    {
                         Argument::Reference(value.expr)
                     }
                     _ => Argument::Value(value.expr),
@@ -264,33 +389,64 @@ impl Checker<'_> {
     }
 
     /// The attribute or parameter of an instance that has this name.
-    pub(super) fn rule_member(&mut self, instance: &Instance, rule: RuleId, name: &ast::Name) -> Fallible<Option<Meaning>> {
+    pub(super) fn rule_member(
+        &mut self,
+        instance: &Instance,
+        rule: RuleId,
+        name: &ast::Name,
+    ) -> Fallible<Option<Meaning>> {
         let text = |piece| Ok(Some(Meaning::Text(vec![piece])));
-        let run = || Ok(Some(Meaning::Statement(StmtKind::Run(instance.clone(), name.to_string()))));
+        let run = || {
+            Ok(Some(Meaning::Statement(StmtKind::Run(
+                instance.clone(),
+                name.to_string(),
+            ))))
+        };
         match (&*name.text, self.frame.purpose) {
-            ("syntax", Purpose::Image) => return self.fail_at(name.span, "an image cannot use `syntax`"),
-            ("image", Purpose::Syntax) => return self.fail_at(name.span, "`syntax` cannot use an image"),
+            ("syntax", Purpose::Image) => {
+                return self.fail_at(name.span, "an image cannot use `syntax`");
+            }
+            ("image", Purpose::Syntax) => {
+                return self.fail_at(name.span, "`syntax` cannot use an image");
+            }
             ("syntax", _) => return text(Piece::Syntax(instance.clone())),
             ("image", _) => return text(Piece::Image(instance.clone())),
             (block, _) if STANDARD_BLOCKS.contains(&block) => return run(),
             _ => {}
         }
         if let (Instance::Parameter(path), RuleKind::And(and)) = (instance, &self.spec[rule].kind)
-            && let Some(position) = and.parameters.iter().position(|parameter| parameter.name == *name.text)
+            && let Some(position) = and
+                .parameters
+                .iter()
+                .position(|parameter| parameter.name == *name.text)
         {
             let slot = self.rule_facts[rule.0].parameters[position];
             return Ok(Some(slot.meaning([path, &[position][..]].concat())));
         }
         let leaves = self.leaves(rule);
         self.spend(leaves.len(), name.span)?;
-        let has_block = |&leaf: &RuleId| self.as_and_rule(leaf).is_some_and(|and| and.blocks.contains_key(&*name.text));
-        if leaves.iter().any(has_block) { run() } else { Ok(None) }
+        let has_block = |&leaf: &RuleId| {
+            self.as_and_rule(leaf)
+                .is_some_and(|and| and.blocks.contains_key(&*name.text))
+        };
+        if leaves.iter().any(has_block) {
+            run()
+        } else {
+            Ok(None)
+        }
     }
 
     pub(super) fn rule_member_names(&self, rule: RuleId) -> Vec<String> {
-        let mut names: BTreeSet<_> = ["syntax", "image"].into_iter().chain(STANDARD_BLOCKS).collect();
+        let mut names: BTreeSet<_> = ["syntax", "image"]
+            .into_iter()
+            .chain(STANDARD_BLOCKS)
+            .collect();
         if let Some(and) = self.as_and_rule(rule) {
-            names.extend(and.parameters.iter().map(|parameter| parameter.name.as_str()));
+            names.extend(
+                and.parameters
+                    .iter()
+                    .map(|parameter| parameter.name.as_str()),
+            );
             names.extend(and.blocks.keys().map(String::as_str));
         }
         names.into_iter().map(String::from).collect()

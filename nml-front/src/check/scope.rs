@@ -31,7 +31,9 @@ impl Globals {
 
     /// What the specification itself declares under this name, and where.
     pub fn get(&self, name: &str) -> Option<(&Fallible<Meaning>, Span)> {
-        self.declared.get(name).map(|global| (&global.meaning, global.span))
+        self.declared
+            .get(name)
+            .map(|global| (&global.meaning, global.span))
     }
 
     pub fn predeclare(&mut self, name: &'static str, meaning: Meaning) {
@@ -70,18 +72,27 @@ pub struct Frame {
 
 impl Frame {
     pub fn with_horizon(horizon: usize) -> Self {
-        Self { horizon: Some(horizon), ..Self::default() }
+        Self {
+            horizon: Some(horizon),
+            ..Self::default()
+        }
     }
 
     pub fn bind(&mut self, name: &ast::Name, meaning: Fallible<Meaning>) {
-        self.bindings.entry(name.text.clone()).or_default().push(meaning);
+        self.bindings
+            .entry(name.text.clone())
+            .or_default()
+            .push(meaning);
         self.bound.push(name.text.clone());
     }
 
     /// Adds a local to the body being built, and binds its name.
     pub fn bind_local(&mut self, name: &ast::Name, ty: Ty, place: Place) -> LocalId {
         let id = LocalId(self.locals.len());
-        self.locals.push(Local { name: name.to_string(), width: ty.width() });
+        self.locals.push(Local {
+            name: name.to_string(),
+            width: ty.width(),
+        });
         let expr = Expr::new(ExprKind::Local(id), ty.width());
         self.bind(name, Ok(Meaning::Value(Value { expr, ty, place })));
         id
@@ -102,18 +113,25 @@ impl Frame {
 
     /// Ends the body being built.
     pub fn finish_body(&mut self, statements: Vec<Stmt>) -> Body {
-        Body { locals: std::mem::take(&mut self.locals), statements }
+        Body {
+            locals: std::mem::take(&mut self.locals),
+            statements,
+        }
     }
 }
 
 impl Checker<'_> {
     pub(super) fn predeclare(&mut self) {
         for builtin in builtins::all() {
-            self.globals.predeclare(builtin.name, Meaning::Builtin(builtin));
+            self.globals
+                .predeclare(builtin.name, Meaning::Builtin(builtin));
         }
-        self.globals.predeclare("bool", Meaning::Type(Type::Bool.into()));
-        self.globals.predeclare("true", Meaning::condition(true.into()));
-        self.globals.predeclare("false", Meaning::condition(false.into()));
+        self.globals
+            .predeclare("bool", Meaning::Type(Type::Bool.into()));
+        self.globals
+            .predeclare("true", Meaning::condition(true.into()));
+        self.globals
+            .predeclare("false", Meaning::condition(false.into()));
         self.predeclare_access();
         self.predeclare_storages();
     }
@@ -138,7 +156,11 @@ impl Checker<'_> {
 
     pub(super) fn define(&mut self, name: &ast::Name, meaning: Fallible<Meaning>) {
         let Some(first) = self.globals.declared.get(&name.text) else {
-            let global = Global { meaning, span: name.span, order: self.globals.count() };
+            let global = Global {
+                meaning,
+                span: name.span,
+                order: self.globals.count(),
+            };
             self.globals.declared.insert(name.text.clone(), global);
             return;
         };
@@ -156,7 +178,12 @@ impl Checker<'_> {
             return meaning.clone();
         }
         let horizon = self.frame.horizon.unwrap_or(usize::MAX);
-        if let Some(global) = self.globals.declared.get(name).filter(|global| global.order < horizon) {
+        if let Some(global) = self
+            .globals
+            .declared
+            .get(name)
+            .filter(|global| global.order < horizon)
+        {
             return global.meaning.clone();
         }
         if let Some(meaning) = self.globals.predeclared.get(name) {
@@ -168,16 +195,24 @@ impl Checker<'_> {
         let fault = error(span, format!("unknown name `{name}`"));
         let namesakes = self.declarations.iter().filter(|other| {
             &*other.name.text == name
-                && !matches!(other.kind, ast::DeclarationKind::Hook(_) | ast::DeclarationKind::Extension(..))
+                && !matches!(
+                    other.kind,
+                    ast::DeclarationKind::Hook(_) | ast::DeclarationKind::Extension(..)
+                )
         });
         let fault = match namesakes.min_by_key(|other| !other.is_active) {
             Some(other) if other.is_active => fault
                 .also(other.name.span, "declared here")
                 .help("a name can be used only after the end of its declaration"),
-            Some(other) => fault.also(other.name.span, "declared here, under an `@rev` that is not active"),
+            Some(other) => fault.also(
+                other.name.span,
+                "declared here, under an `@rev` that is not active",
+            ),
             None => {
                 let in_scope = self.frame.bound.iter().chain(self.globals.declared.keys());
-                let known = in_scope.map(|name| &**name).chain(self.globals.predeclared.keys().copied());
+                let known = in_scope
+                    .map(|name| &**name)
+                    .chain(self.globals.predeclared.keys().copied());
                 suggest(fault, name, known)
             }
         };

@@ -27,7 +27,12 @@ impl Checker<'_> {
             ast::StmtKind::If(arms, otherwise) => {
                 return self.nested(arms.len() - 1, span, |this| this.branches(arms, otherwise));
             }
-            ast::StmtKind::Local { is_mutable, name, ty, value } => {
+            ast::StmtKind::Local {
+                is_mutable,
+                name,
+                ty,
+                value,
+            } => {
                 let local = self.local(*is_mutable, name, ty.as_ref(), value);
                 match local.inspect_err(|&reported| self.frame.bind(name, Err(reported)))? {
                     Some(kind) => kind,
@@ -36,14 +41,23 @@ impl Checker<'_> {
             }
             ast::StmtKind::Assign(target, value) => self.assignment(target, value)?,
             ast::StmtKind::Expr(expr) => self.effect(expr)?,
-            ast::StmtKind::For { counter, first, last, body } => self.counted_loop(counter, [first, last], body)?,
+            ast::StmtKind::For {
+                counter,
+                first,
+                last,
+                body,
+            } => self.counted_loop(counter, [first, last], body)?,
             ast::StmtKind::Return(value) => self.return_statement(value.as_ref(), span)?,
             ast::StmtKind::Raise(name, arguments) => self.raise(name, arguments, span)?,
         };
         Ok(vec![Stmt { kind, span }])
     }
 
-    fn branches(&mut self, arms: &[(ast::Expr, Vec<ast::Stmt>)], otherwise: &[ast::Stmt]) -> Fallible<Vec<Stmt>> {
+    fn branches(
+        &mut self,
+        arms: &[(ast::Expr, Vec<ast::Stmt>)],
+        otherwise: &[ast::Stmt],
+    ) -> Fallible<Vec<Stmt>> {
         let arms = self.each(arms, |this, (condition, block)| {
             let holds = this.term(condition).and_then(|term| this.condition(&term));
             Ok((this.block(block)?, holds?, condition.span))
@@ -53,14 +67,23 @@ impl Checker<'_> {
             rest = match condition.as_constant() {
                 Some(holds) if holds.is_zero() => rest,
                 Some(_) => then,
-                None => vec![Stmt { kind: StmtKind::If(condition, then, rest), span }],
+                None => vec![Stmt {
+                    kind: StmtKind::If(condition, then, rest),
+                    span,
+                }],
             };
         }
         Ok(rest)
     }
 
     /// Declares a local. One that names a constant needs no statement.
-    fn local(&mut self, is_mutable: bool, name: &ast::Name, ty: Option<&ast::Expr>, value: &ast::Expr) -> Fallible<Option<StmtKind>> {
+    fn local(
+        &mut self,
+        is_mutable: bool,
+        name: &ast::Name,
+        ty: Option<&ast::Expr>,
+        value: &ast::Expr,
+    ) -> Fallible<Option<StmtKind>> {
         let (ty, term) = (ty.map(|ty| self.ty(ty)).transpose(), self.term(value));
         let (ty, mut term) = (ty?, term?);
         if let Some(ty) = ty {
@@ -70,9 +93,12 @@ impl Checker<'_> {
             self.frame.bind(name, Ok(constant));
             return Ok(None);
         }
-        if matches!(term.meaning, Meaning::Number(_) | Meaning::Choice(_)) && self.own_type(&term).is_none() {
+        if matches!(term.meaning, Meaning::Number(_) | Meaning::Choice(_))
+            && self.own_type(&term).is_none()
+        {
             let fault = error(name.span, format!("`{name}` needs a type"));
-            return self.fail(fault.help(format!("write it after the name, as in `{name}: card(8)`")));
+            return self
+                .fail(fault.help(format!("write it after the name, as in `{name}: card(8)`")));
         }
         let value = self.value(&term)?;
         let place = if is_mutable {
@@ -80,7 +106,10 @@ impl Checker<'_> {
         } else {
             Place::ReadOnly("it is declared with `let`; declare it with `var`")
         };
-        Ok(Some(StmtKind::Let(self.frame.bind_local(name, value.ty, place), value.expr)))
+        Ok(Some(StmtKind::Let(
+            self.frame.bind_local(name, value.ty, place),
+            value.expr,
+        )))
     }
 
     fn assignment(&mut self, target: &ast::Expr, value: &ast::Expr) -> Fallible<StmtKind> {
@@ -91,9 +120,13 @@ impl Checker<'_> {
         }
         let location = self.value(&target)?;
         match location.place {
-            Place::ReadOnly(reason) => return self.fail(error(target.span, "this cannot be assigned").help(reason)),
+            Place::ReadOnly(reason) => {
+                return self.fail(error(target.span, "this cannot be assigned").help(reason));
+            }
             Place::Location(modes) => {
-                let obligations = modes.into_iter().map(|mode| Obligation::Assignable(mode, target.span));
+                let obligations = modes
+                    .into_iter()
+                    .map(|mode| Obligation::Assignable(mode, target.span));
                 self.obligations.extend(obligations);
             }
         }
@@ -110,7 +143,10 @@ impl Checker<'_> {
         if let ast::ExprKind::Name(name) = &*expr.kind
             && self.frame.blocks.contains(name)
         {
-            return Ok(StmtKind::Run(Instance::Parameter(Vec::new()), name.to_string()));
+            return Ok(StmtKind::Run(
+                Instance::Parameter(Vec::new()),
+                name.to_string(),
+            ));
         }
         let mut term = self.term(expr)?;
         if let Meaning::Builtin(builtin) = term.meaning {
@@ -118,7 +154,12 @@ impl Checker<'_> {
         }
         let hint = match term.meaning {
             Meaning::Statement(kind) => return Ok(kind),
-            Meaning::Value(value) if matches!(value.expr.kind(), ExprKind::Call(..) | ExprKind::Intrinsic(..)) => {
+            Meaning::Value(value)
+                if matches!(
+                    value.expr.kind(),
+                    ExprKind::Call(..) | ExprKind::Intrinsic(..)
+                ) =>
+            {
                 return Ok(StmtKind::Evaluate(value.expr));
             }
             Meaning::Instance(..) => "run it with `.action`",
@@ -128,23 +169,40 @@ impl Checker<'_> {
         self.fail(error(term.span, "this statement does nothing").help(hint))
     }
 
-    fn counted_loop(&mut self, counter: &ast::Name, bounds: [&ast::Expr; 2], body: &[ast::Stmt]) -> Fallible<StmtKind> {
+    fn counted_loop(
+        &mut self,
+        counter: &ast::Name,
+        bounds: [&ast::Expr; 2],
+        body: &[ast::Stmt],
+    ) -> Fallible<StmtKind> {
         let bounds = self.each(bounds, |this, bound| {
             let term = this.term(bound)?;
             match this.integer_constant(&term)?.to_u16() {
                 Some(bound) => Ok(u32::from(bound)),
-                None => this.fail_at(term.span, format!("the bounds of a loop are from 0 to {}", u16::MAX)),
+                None => this.fail_at(
+                    term.span,
+                    format!("the bounds of a loop are from 0 to {}", u16::MAX),
+                ),
             }
         });
         self.in_block(|this| {
             let place = Place::ReadOnly("it is the counter of a loop");
             let counter = this.frame.bind_local(counter, Type::Card(32).into(), place);
             let (body, bounds) = (this.block(body)?, bounds?);
-            Ok(StmtKind::For { counter, first: bounds[0], last: bounds[1], body })
+            Ok(StmtKind::For {
+                counter,
+                first: bounds[0],
+                last: bounds[1],
+                body,
+            })
         })
     }
 
-    pub(super) fn return_statement(&mut self, value: Option<&ast::Expr>, span: Span) -> Fallible<StmtKind> {
+    pub(super) fn return_statement(
+        &mut self,
+        value: Option<&ast::Expr>,
+        span: Span,
+    ) -> Fallible<StmtKind> {
         let Purpose::Function(result) = self.frame.purpose else {
             return self.fail_at(span, "only a function or a hook can return");
         };
@@ -156,19 +214,37 @@ impl Checker<'_> {
             }
             (None, Some(ty)) => self.fail_at(span, format!("this must return a `{ty}`")),
             (Some(value), None) => self.fail(
-                error(value.span, "this function has no result").help("declare one after its parameters, with `-> T`"),
+                error(value.span, "this function has no result")
+                    .help("declare one after its parameters, with `-> T`"),
             ),
         }
     }
 
-    fn raise(&mut self, name: &ast::Name, arguments: &[ast::Expr], span: Span) -> Fallible<StmtKind> {
+    fn raise(
+        &mut self,
+        name: &ast::Name,
+        arguments: &[ast::Expr],
+        span: Span,
+    ) -> Fallible<StmtKind> {
         let (meaning, arguments) = (self.lookup(&name.text, name.span), self.terms(arguments));
         let (meaning, arguments) = (meaning?, arguments?);
         let Meaning::Exception(id) = meaning else {
-            return self.expected("an exception", &Term { meaning, span: name.span });
+            return self.expected(
+                "an exception",
+                &Term {
+                    meaning,
+                    span: name.span,
+                },
+            );
         };
-        let (types, declared) = (self.exception_types[id.0].clone(), self.spec[id].declaration.span);
-        Ok(StmtKind::Raise(id, self.by_value(&types, &arguments, declared, span)?))
+        let (types, declared) = (
+            self.exception_types[id.0].clone(),
+            self.spec[id].declaration.span,
+        );
+        Ok(StmtKind::Raise(
+            id,
+            self.by_value(&types, &arguments, declared, span)?,
+        ))
     }
 }
 

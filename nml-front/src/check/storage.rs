@@ -1,6 +1,8 @@
 //! Registers, memories, variables and configuration, and the aliases through which they are seen.
 
-use nml_ir::{BinaryOp, Declaration, Expr, ExprKind, Role, Span, Storage, StorageId, StorageKind, Type};
+use nml_ir::{
+    BinaryOp, Declaration, Expr, ExprKind, Role, Span, Storage, StorageId, StorageKind, Type,
+};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
@@ -51,15 +53,43 @@ pub struct Stores {
 impl Checker<'_> {
     pub(super) fn predeclare_storages(&mut self) {
         let predeclared = [
-            ("float_exception_flags", Role::FloatFlags, 5, "The floating-point exceptions that have accrued."),
-            ("float_rounding_mode", Role::FloatRounding, 3, "How floating-point operations round."),
-            ("instruction_length", Role::InstructionLength, 8, "The instruction's length in bytes."),
-            ("instruction_bits", Role::InstructionBits, 64, "The low bits of the instruction's image."),
+            (
+                "float_exception_flags",
+                Role::FloatFlags,
+                5,
+                "The floating-point exceptions that have accrued.",
+            ),
+            (
+                "float_rounding_mode",
+                Role::FloatRounding,
+                3,
+                "How floating-point operations round.",
+            ),
+            (
+                "instruction_length",
+                Role::InstructionLength,
+                8,
+                "The instruction's length in bytes.",
+            ),
+            (
+                "instruction_bits",
+                Role::InstructionBits,
+                64,
+                "The low bits of the instruction's image.",
+            ),
             ("hart_id", Role::HartId, 64, "The number of this hart."),
         ];
         for (name, role, width, doc) in predeclared {
-            let declaration = Declaration { name: name.into(), doc: doc.into(), span: Span::default() };
-            let kind = if role == Role::FloatFlags { StorageKind::Register } else { StorageKind::Variable };
+            let declaration = Declaration {
+                name: name.into(),
+                doc: doc.into(),
+                span: Span::default(),
+            };
+            let kind = if role == Role::FloatFlags {
+                StorageKind::Register
+            } else {
+                StorageKind::Variable
+            };
             let (id, mut view) = self.add_storage(declaration, kind, Type::Card(width).into(), 1);
             self.spec.storages[id.0].role = Some(role);
             match role {
@@ -75,15 +105,28 @@ impl Checker<'_> {
 
     /// The value of a predeclared storage.
     pub(super) fn role_value(&self, role: Role) -> Expr {
-        self.scalar(self.spec.storage_for(role).expect("the role is predeclared"))
+        self.scalar(
+            self.spec
+                .storage_for(role)
+                .expect("the role is predeclared"),
+        )
     }
 
     fn scalar(&self, id: StorageId) -> Expr {
         Expr::new(ExprKind::Storage(id), self.spec[id].ty.width())
     }
 
-    fn add_storage(&mut self, declaration: Declaration, kind: StorageKind, ty: Ty, length: u128) -> (StorageId, View) {
-        let (id, name) = (StorageId(self.spec.storages.len()), declaration.name.clone());
+    fn add_storage(
+        &mut self,
+        declaration: Declaration,
+        kind: StorageKind,
+        ty: Ty,
+        length: u128,
+    ) -> (StorageId, View) {
+        let (id, name) = (
+            StorageId(self.spec.storages.len()),
+            declaration.name.clone(),
+        );
         self.spec.storages.push(Storage {
             declaration,
             kind,
@@ -92,8 +135,22 @@ impl Checker<'_> {
             shared: false,
             role: None,
         });
-        let backing = if length > 1 { Backing::Array(id, 0) } else { Backing::Location(self.scalar(id)) };
-        (id, View { name, ty, length, backing, is_elastic: false, place: Place::PLAIN })
+        let backing = if length > 1 {
+            Backing::Array(id, 0)
+        } else {
+            Backing::Location(self.scalar(id))
+        };
+        (
+            id,
+            View {
+                name,
+                ty,
+                length,
+                backing,
+                is_elastic: false,
+                place: Place::PLAIN,
+            },
+        )
     }
 
     fn add_view(&mut self, view: View) -> Meaning {
@@ -101,11 +158,19 @@ impl Checker<'_> {
         Meaning::Storage(self.views.len() - 1)
     }
 
-    pub(super) fn config(&mut self, heading: Declaration, ty: &ast::Expr, default: &ast::Expr) -> Fallible<Meaning> {
+    pub(super) fn config(
+        &mut self,
+        heading: Declaration,
+        ty: &ast::Expr,
+        default: &ast::Expr,
+    ) -> Fallible<Meaning> {
         let (ty, term) = (self.ty(ty), self.term(default));
         let (ty, term) = (ty?, term?);
         if ty.width() > CONFIG_BITS {
-            return self.fail_at(heading.span, format!("a `config` has at most {CONFIG_BITS} bits"));
+            return self.fail_at(
+                heading.span,
+                format!("a `config` has at most {CONFIG_BITS} bits"),
+            );
         }
         let Some(default) = self.assigned(&term, ty)?.as_constant().cloned() else {
             return self.fail_at(term.span, "the default of a `config` must be a constant");
@@ -115,15 +180,26 @@ impl Checker<'_> {
         Ok(self.add_view(View { place, ..view }))
     }
 
-    pub(super) fn storage(&mut self, heading: Declaration, storage: &ast::Storage) -> Fallible<Meaning> {
-        let length = storage.length.as_ref().map_or(Ok(1), |length| self.array_length(length));
+    pub(super) fn storage(
+        &mut self,
+        heading: Declaration,
+        storage: &ast::Storage,
+    ) -> Fallible<Meaning> {
+        let length = storage
+            .length
+            .as_ref()
+            .map_or(Ok(1), |length| self.array_length(length));
         let (ty, length) = (self.ty(&storage.ty)?, length?);
         if storage.class == StorageClass::Context {
             if length > 1 || storage.alias.is_some() || storage.is_shared {
-                return self.fail_at(heading.span, "a context register cannot be an array, an alias or shared");
+                return self.fail_at(
+                    heading.span,
+                    "a context register cannot be an array, an alias or shared",
+                );
             }
             if self.stores.context_bits + ty.width() > CONTEXT_BITS {
-                let message = format!("the context registers together have more than {CONTEXT_BITS} bits");
+                let message =
+                    format!("the context registers together have more than {CONTEXT_BITS} bits");
                 return self.fail_at(heading.span, message);
             }
             self.stores.context_bits += ty.width();
@@ -154,7 +230,11 @@ impl Checker<'_> {
             && *index < length
         {
             let index = *index;
-            let declaration = Declaration { name: "PC".into(), doc: String::new(), span: declaration.span };
+            let declaration = Declaration {
+                name: "PC".into(),
+                doc: String::new(),
+                span: declaration.span,
+            };
             let (scalar, _) = self.add_storage(declaration, StorageKind::Register, ty, 1);
             self.stores.pc_element = Some((array, index, scalar));
         }
@@ -170,19 +250,37 @@ impl Checker<'_> {
         Ok(last.to_u128().unwrap_or(0) + 1)
     }
 
-    fn alias(&mut self, name: String, target: &ast::Expr, ty: Ty, length: u128) -> Fallible<Meaning> {
+    fn alias(
+        &mut self,
+        name: String,
+        target: &ast::Expr,
+        ty: Ty,
+        length: u128,
+    ) -> Fallible<Meaning> {
         let bits = length * u128::from(ty.width());
         let whole = self.alias_target(target, bits)?;
         let target_bits = whole.length * u128::from(whole.ty.width());
         if bits != target_bits {
             let (alias, found) = (count(bits, "bit"), count(target_bits, "bit"));
-            return self.fail_at(target.span, format!("the alias has {alias}, but its target has {found}"));
+            return self.fail_at(
+                target.span,
+                format!("the alias has {alias}, but its target has {found}"),
+            );
         }
         if matches!(whole.backing, Backing::Array(..)) && whole.ty.width() % ty.width() != 0 {
-            let fault = error(target.span, format!("elements of `{ty}` do not divide those of `{}`", whole.ty));
+            let fault = error(
+                target.span,
+                format!("elements of `{ty}` do not divide those of `{}`", whole.ty),
+            );
             return self.fail(fault.help("to join elements, alias their concatenation with `::`"));
         }
-        Ok(self.add_view(View { name, ty, length, is_elastic: false, ..whole }))
+        Ok(self.add_view(View {
+            name,
+            ty,
+            length,
+            is_elastic: false,
+            ..whole
+        }))
     }
 
     /// What an alias of this many bits stands for.
@@ -199,9 +297,19 @@ impl Checker<'_> {
         let Value { expr, ty, place } = self.value(&term)?;
         self.within(limits::ALIAS_SIZE, size(&expr), target.span)?;
         if !is_fixed_location(&expr) {
-            return self.fail_at(target.span, "an alias must name storage, with constant indices and bounds");
+            return self.fail_at(
+                target.span,
+                "an alias must name storage, with constant indices and bounds",
+            );
         }
-        Ok(View { name: String::new(), ty, length: 1, backing: Backing::Location(expr), is_elastic: false, place })
+        Ok(View {
+            name: String::new(),
+            ty,
+            length: 1,
+            backing: Backing::Location(expr),
+            is_elastic: false,
+            place,
+        })
     }
 
     fn range(&mut self, array: &ast::Expr, first: &ast::Expr, last: &ast::Expr) -> Fallible<View> {
@@ -217,17 +325,23 @@ impl Checker<'_> {
         let (first, length) = (bounds[0].min(bounds[1]), bounds[0].abs_diff(bounds[1]) + 1);
         let width = u128::from(whole.ty.width());
         let backing = match &whole.backing {
-            Backing::Location(all) => Backing::Location(all.slice((first * width) as u32, (length * width) as u32)),
+            Backing::Location(all) => {
+                Backing::Location(all.slice((first * width) as u32, (length * width) as u32))
+            }
             Backing::Array(id, start) => Backing::Array(*id, start + first * width),
         };
-        Ok(View { length, backing, ..whole })
+        Ok(View {
+            length,
+            backing,
+            ..whole
+        })
     }
 
     fn constant_index(&mut self, index: &Term, length: u128) -> Fallible<u128> {
         let number = match &index.meaning {
-            Meaning::Value(Value { expr, ty, .. }) if ty.is_integer() => {
-                expr.as_constant().map(|bits| bits.unsigned().clone().into())
-            }
+            Meaning::Value(Value { expr, ty, .. }) if ty.is_integer() => expr
+                .as_constant()
+                .map(|bits| bits.unsigned().clone().into()),
             _ => None,
         };
         let number = number.map_or_else(|| self.integer_constant(index), Ok)?;
@@ -235,28 +349,46 @@ impl Checker<'_> {
             Some(number) => Ok(number),
             None => {
                 let elements = count(length, "element");
-                self.fail_at(index.span, format!("the index {number} is out of range for {elements}"))
+                self.fail_at(
+                    index.span,
+                    format!("the index {number} is out of range for {elements}"),
+                )
             }
         }
     }
 
     /// An element by a constant index that is in range.
     pub(super) fn fixed_element(&self, view: usize, index: u128, span: Span) -> Value {
-        let View { ty, backing, place, .. } = &self.views[view];
+        let View {
+            ty, backing, place, ..
+        } = &self.views[view];
         let offset = index * u128::from(ty.width());
         let (whole, low) = match backing {
             Backing::Location(all) => (all.clone(), offset),
             Backing::Array(id, start) => {
                 let stride = u128::from(self.spec[*id].ty.width());
                 let index = Expr::constant(64, (start + offset) / stride);
-                (self.array_element(*id, index, span), (start + offset) % stride)
+                (
+                    self.array_element(*id, index, span),
+                    (start + offset) % stride,
+                )
             }
         };
-        Value { expr: whole.slice(low as u32, ty.width()), ty: *ty, place: place.clone() }
+        Value {
+            expr: whole.slice(low as u32, ty.width()),
+            ty: *ty,
+            place: place.clone(),
+        }
     }
 
     pub(super) fn element(&mut self, view: usize, index: &Term, span: Span) -> Fallible<Value> {
-        let View { ty, length, backing, place, .. } = self.views[view].clone();
+        let View {
+            ty,
+            length,
+            backing,
+            place,
+            ..
+        } = self.views[view].clone();
         if index.meaning.as_integer().is_some() {
             let index = self.constant_index(index, length)?;
             return Ok(self.fixed_element(view, index, span));
@@ -264,16 +396,26 @@ impl Checker<'_> {
         let position = self.unsigned_operand(index)?;
         let expr = match backing {
             Backing::Location(_) if length == 1 => {
-                return self.fail_at(index.span, "this storage is not an array, so its only index is 0");
+                return self.fail_at(
+                    index.span,
+                    "this storage is not an array, so its only index is 0",
+                );
             }
             Backing::Location(all) => all.dynamic_slice(&scaled(&position, ty.width()), ty.width()),
             Backing::Array(id, start) => {
-                let is_whole = self.spec[id].length == Some(length) && self.spec[id].ty.width() == ty.width();
+                let is_whole =
+                    self.spec[id].length == Some(length) && self.spec[id].ty.width() == ty.width();
                 // All but a plain array need the index more than once.
-                if !is_whole || self.stores.pc_element.is_some_and(|(array, ..)| array == id) {
+                if !is_whole
+                    || self
+                        .stores
+                        .pc_element
+                        .is_some_and(|(array, ..)| array == id)
+                {
                     self.within(limits::ALIAS_SIZE, size(&position), index.span)?;
                     if has_call(&position) {
-                        let fault = error(index.span, "the index of this array cannot call a function");
+                        let fault =
+                            error(index.span, "the index of this array cannot call a function");
                         return self.fail(fault.help("compute the index with `let` first"));
                     }
                 }
@@ -288,7 +430,14 @@ impl Checker<'_> {
     }
 
     /// An element of a view of the bits of `array` from `start` on.
-    fn range_element(&self, array: StorageId, start: u128, view: &View, index: &Expr, span: Span) -> Expr {
+    fn range_element(
+        &self,
+        array: StorageId,
+        start: u128,
+        view: &View,
+        index: &Expr,
+        span: Span,
+    ) -> Expr {
         let width = view.ty.width();
         let per_element = u128::from(self.spec[array].ty.width() / width);
         let past_end = self.spec[array].length.unwrap_or(1);
@@ -299,8 +448,13 @@ impl Checker<'_> {
         let position = wide.binary(BinaryOp::Add, &number(start / u128::from(width)));
         let mut outer = position.binary(BinaryOp::Divide, &number(per_element));
         // An index past the alias becomes one past the array, which stops the run.
-        if 1_u128.checked_shl(index.width()).is_none_or(|values| values > view.length) {
-            outer = wide.binary(BinaryOp::Less, &number(view.length)).select(&outer, &number(past_end));
+        if 1_u128
+            .checked_shl(index.width())
+            .is_none_or(|values| values > view.length)
+        {
+            outer = wide
+                .binary(BinaryOp::Less, &number(view.length))
+                .select(&outer, &number(past_end));
         }
         let element = self.array_element(array, outer, span);
         if per_element == 1 {
@@ -311,7 +465,10 @@ impl Checker<'_> {
     }
 
     fn array_element(&self, array: StorageId, index: Expr, span: Span) -> Expr {
-        let element = Expr::new(ExprKind::Element(array, index.clone(), span), self.spec[array].ty.width());
+        let element = Expr::new(
+            ExprKind::Element(array, index.clone(), span),
+            self.spec[array].ty.width(),
+        );
         match self.stores.pc_element {
             Some((holder, pc_index, pc)) if holder == array => {
                 let wide = index.zero_extend(index.width().max(64));
@@ -326,7 +483,10 @@ impl Checker<'_> {
 /// `index * width`, wide enough not to wrap.
 fn scaled(index: &Expr, width: u32) -> Expr {
     let wide = index.zero_extend((index.width() + width.ilog2() + 1).next_multiple_of(32));
-    wide.binary(BinaryOp::Multiply, &Expr::constant(wide.width(), width.into()))
+    wide.binary(
+        BinaryOp::Multiply,
+        &Expr::constant(wide.width(), width.into()),
+    )
 }
 
 /// The number of operations in an expression, counted only to just past the limit for an alias.

@@ -11,7 +11,10 @@ use crate::limits;
 /// From the start of `first` to the end of `last`, or just `first` if a directive parts them.
 pub fn join(first: Span, last: Span) -> Span {
     if first.file == last.file && first.start <= last.start {
-        Span { end: last.end, ..first }
+        Span {
+            end: last.end,
+            ..first
+        }
     } else {
         first
     }
@@ -205,7 +208,11 @@ impl Expr {
         if height > limits::NESTING.most {
             return Self::new(TooDeep, span);
         }
-        Self { kind: kind.into(), span, height }
+        Self {
+            kind: kind.into(),
+            span,
+            height,
+        }
     }
 }
 

@@ -38,7 +38,10 @@ pub fn mark_keywords(lexemes: &mut [Lexeme]) {
 /// Slices are not yet marked, so any `>` may end one.
 fn may_end_operand(token: Token) -> bool {
     use Token::*;
-    matches!(token, Name | Number | String | CloseParen | CloseBracket | CloseBrace | Greater | Endif)
+    matches!(
+        token,
+        Name | Number | String | CloseParen | CloseBracket | CloseBrace | Greater | Endif
+    )
 }
 
 /// The position of the first token of each declaration.
@@ -52,7 +55,9 @@ pub fn declaration_starts(lexemes: &[Lexeme]) -> Vec<usize> {
     for (position, lexeme) in lexemes.iter().enumerate() {
         let is_head = match lexeme.token {
             Let | Var => braces == 0,
-            Type | Struct | Enum | Config | Reg | Mem | Mode | Op | Function | Exception | On => true,
+            Type | Struct | Enum | Config | Reg | Mem | Mode | Op | Function | Exception | On => {
+                true
+            }
             token => is_modifier(token),
         };
         // A keyword that is misused as a name has no name after it.

@@ -107,7 +107,8 @@ pub struct Lexeme {
 impl Lexeme {
     /// Whether it is a name or a keyword.
     pub fn is_word(&self) -> bool {
-        self.text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        self.text
+            .starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
     }
 
     /// The text between the quotes of a string.
@@ -119,7 +120,9 @@ impl Lexeme {
     pub fn fault(&self) -> Option<Diagnostic> {
         let span = self.span;
         Some(match self.token {
-            Token::UnclosedComment => error(span, "this comment is never closed").help("end it with `*/`"),
+            Token::UnclosedComment => {
+                error(span, "this comment is never closed").help("end it with `*/`")
+            }
             Token::UnclosedString => {
                 error(span, "this string is never closed").help("end it with `\"` on the same line")
             }

@@ -19,7 +19,11 @@ pub struct Marks {
 
 impl Marks {
     /// Moves the marks out of the tokens.
-    pub fn extract(lexemes: &mut Vec<Lexeme>, active: &ActiveRevisions, report: &mut Report) -> Self {
+    pub fn extract(
+        lexemes: &mut Vec<Lexeme>,
+        active: &ActiveRevisions,
+        report: &mut Report,
+    ) -> Self {
         let mut marks = Self::default();
         let mut kept = Vec::with_capacity(lexemes.len());
         let mut rest = std::mem::take(lexemes).into_iter();
@@ -32,7 +36,8 @@ impl Marks {
                     doc.push('\n');
                 }
                 (Token::Rev, [open, name, close, ..])
-                    if (open.token, close.token) == (Token::OpenParen, Token::CloseParen) && name.is_word() =>
+                    if (open.token, close.token) == (Token::OpenParen, Token::CloseParen)
+                        && name.is_word() =>
                 {
                     let span = join(lexeme.span, close.span);
                     let (_, is_active) = marks.revisions.entry(kept.len()).or_insert((span, true));
@@ -42,7 +47,10 @@ impl Marks {
                 (Token::Rev, _) => {
                     report.add(error(lexeme.span, "`@rev` needs one name in parentheses"));
                 }
-                _ => kept.push(Lexeme { number: kept.len(), ..lexeme }),
+                _ => kept.push(Lexeme {
+                    number: kept.len(),
+                    ..lexeme
+                }),
             }
         }
         *lexemes = kept;
@@ -56,7 +64,9 @@ impl Marks {
 
     /// Whether what starts at this token is kept.
     pub fn take_is_active(&mut self, lexeme: &Lexeme) -> bool {
-        self.revisions.remove(&lexeme.number).is_none_or(|(_, is_active)| is_active)
+        self.revisions
+            .remove(&lexeme.number)
+            .is_none_or(|(_, is_active)| is_active)
     }
 
     /// Where an `@rev` stands before something that cannot have one.

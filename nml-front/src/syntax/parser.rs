@@ -22,8 +22,25 @@ lalrpop_mod!(
 
 /// The words that can start a declaration.
 const HEADS: [&str; 19] = [
-    "let", "type", "struct", "enum", "config", "shared", "context", "mem", "reg", "var", "cold",
-    "function", "on", "exception", "label", "mode", "pseudo", "internal", "op",
+    "let",
+    "type",
+    "struct",
+    "enum",
+    "config",
+    "shared",
+    "context",
+    "mem",
+    "reg",
+    "var",
+    "cold",
+    "function",
+    "on",
+    "exception",
+    "label",
+    "mode",
+    "pseudo",
+    "internal",
+    "op",
 ];
 
 /// Parses every declaration, and reports the first syntax error in each.
@@ -44,7 +61,13 @@ pub fn parse(
     for (start, end) in starts.iter().copied().zip(ends) {
         mark_enum_width(&mut lexemes[start..end]);
         let lexemes = &lexemes[start..end];
-        match (Context { lexemes, marks: &mut marks, report }).declaration() {
+        match (Context {
+            lexemes,
+            marks: &mut marks,
+            report,
+        })
+        .declaration()
+        {
             Ok(declaration) => {
                 declarations.push(declaration);
                 follows_error = false;
@@ -62,7 +85,10 @@ pub fn parse(
     }
     report.status()?;
     for span in marks.misplaced_revisions() {
-        report.add(error(span, "`@rev` must stand before a declaration, an attribute or an alternative"));
+        report.add(error(
+            span,
+            "`@rev` must stand before a declaration, an attribute or an alternative",
+        ));
     }
     report.status()?;
     share_attributes(&mut declarations);
@@ -71,7 +97,9 @@ pub fn parse(
 
 fn is_local(lexemes: &[Lexeme]) -> bool {
     matches!(lexemes[0].token, Token::Let | Token::Var)
-        && lexemes.iter().any(|lexeme| lexeme.token == Token::CloseBrace)
+        && lexemes
+            .iter()
+            .any(|lexeme| lexeme.token == Token::CloseBrace)
 }
 
 /// Gives the attributes after several headers in a row to each of them.
@@ -100,7 +128,10 @@ pub struct Context<'a> {
 impl Context<'_> {
     fn declaration(&mut self) -> Result<Declaration, Diagnostic> {
         let lexemes = self.lexemes;
-        let tokens = lexemes.iter().enumerate().map(|(at, lexeme)| (at, lexeme.token, at + 1));
+        let tokens = lexemes
+            .iter()
+            .enumerate()
+            .map(|(at, lexeme)| (at, lexeme.token, at + 1));
         match grammar::DeclarationParser::new().parse(self, tokens) {
             Ok((name, kind)) => Ok(Declaration {
                 name,
@@ -108,9 +139,10 @@ impl Context<'_> {
                 doc: self.marks.take_doc(&lexemes[0]),
                 is_active: self.marks.take_is_active(&lexemes[0]),
             }),
-            Err(ParseError::UnrecognizedToken { token: (at, ..), expected }) => {
-                Err(syntax_error(lexemes, at, &expected))
-            }
+            Err(ParseError::UnrecognizedToken {
+                token: (at, ..),
+                expected,
+            }) => Err(syntax_error(lexemes, at, &expected)),
             Err(ParseError::UnrecognizedEof { expected, .. }) => {
                 Err(syntax_error(lexemes, lexemes.len(), &expected))
             }
@@ -128,15 +160,23 @@ impl Context<'_> {
 
     pub fn name(&self, at: usize) -> Name {
         let Lexeme { text, span, .. } = &self.lexemes[at];
-        Name { text: text.clone(), span: *span }
+        Name {
+            text: text.clone(),
+            span: *span,
+        }
     }
 
     /// The text that a string stands for.
     pub fn quoted_name(&self, at: usize) -> Name {
         let lexeme = &self.lexemes[at];
         let parts = lexeme.unquoted().split(r"\\");
-        let parts: Vec<_> = parts.map(|part| part.replace(r"\n", "\n").replace(r"\t", "\t")).collect();
-        Name { text: parts.join(r"\").into(), span: lexeme.span }
+        let parts: Vec<_> = parts
+            .map(|part| part.replace(r"\n", "\n").replace(r"\t", "\t"))
+            .collect();
+        Name {
+            text: parts.join(r"\").into(),
+            span: lexeme.span,
+        }
     }
 
     pub fn number(&mut self, at: usize) -> ExprKind {
@@ -149,10 +189,13 @@ impl Context<'_> {
         let digits = digits.replace('_', "");
         let value = BigInt::parse_bytes(digits.as_bytes(), radix).unwrap_or_else(|| {
             let fault = error(*span, format!("`{text}` is not a number"));
-            self.report.add(fault.help("numbers are written as `12`, `0xc` or `0b1100`"));
+            self.report
+                .add(fault.help("numbers are written as `12`, `0xc` or `0b1100`"));
             BigInt::ZERO
         });
-        let width = radix.is_power_of_two().then(|| digits.len() * radix.ilog2() as usize);
+        let width = radix
+            .is_power_of_two()
+            .then(|| digits.len() * radix.ilog2() as usize);
         ExprKind::Number(value, width)
     }
 
@@ -174,43 +217,74 @@ fn syntax_error(lexemes: &[Lexeme], at: usize, expected: &[String]) -> Diagnosti
 
     let ends_statement = found.is_none_or(|found| {
         starts_line(found, previous)
-            || matches!(found.token, Token::CloseBrace | Token::Elif | Token::Else | Token::Endif | Token::Endfor)
+            || matches!(
+                found.token,
+                Token::CloseBrace | Token::Elif | Token::Else | Token::Endif | Token::Endfor
+            )
     });
     if expected.contains(&";") && ends_statement {
-        return error(previous.span, format!("expected `;` after `{}`", previous.text));
+        return error(
+            previous.span,
+            format!("expected `;` after `{}`", previous.text),
+        );
     }
-    let wanted = if at == 0 { "a declaration".into() } else { describe_expected(&expected) };
+    let wanted = if at == 0 {
+        "a declaration".into()
+    } else {
+        describe_expected(&expected)
+    };
     let Some(found) = found else {
-        return error(previous.span, format!("expected {wanted} after `{}`", previous.text));
+        return error(
+            previous.span,
+            format!("expected {wanted} after `{}`", previous.text),
+        );
     };
     // A misspelt keyword is a name, which passes for the start of an attribute.
     if at > 0 && expected == ["(", "="] && previous.token == Token::Name && found.is_word() {
-        let message = format!("expected a declaration or an attribute, found `{previous}`", previous = previous.text);
+        let message = format!(
+            "expected a declaration or an attribute, found `{previous}`",
+            previous = previous.text
+        );
         return suggest(error(previous.span, message), &previous.text, HEADS);
     }
 
-    let fault = error(found.span, format!("expected {wanted}, found `{}`", found.text));
+    let fault = error(
+        found.span,
+        format!("expected {wanted}, found `{}`", found.text),
+    );
     let expects = |terminal| expected.contains(&terminal);
     match found.token {
         Token::Name if at == 0 || expected.is_empty() => suggest(fault, &found.text, HEADS),
         Token::Name => suggest(fault, &found.text, expected.iter().copied()),
-        Token::If if expects("(") && expects("a number") => fault.help("as an operand, an `if` needs parentheses"),
+        Token::If if expects("(") && expects("a number") => {
+            fault.help("as an operand, an `if` needs parentheses")
+        }
         Token::Assign if expects("then") => fault.help("write `==` to compare"),
         Token::Endif if expects("else") => fault.help("an `if` that gives a value needs an `else`"),
-        Token::CloseBrace if expects("endif") => fault.help("each `if` ends with `endif;`, and `elif` continues one"),
-        Token::Semicolon if !lexemes[..at].iter().any(|lexeme| lexeme.token == Token::OpenBrace) => {
+        Token::CloseBrace if expects("endif") => {
+            fault.help("each `if` ends with `endif;`, and `elif` continues one")
+        }
+        Token::Semicolon
+            if !lexemes[..at]
+                .iter()
+                .any(|lexeme| lexeme.token == Token::OpenBrace) =>
+        {
             fault.help("only statements end in `;`")
         }
-        _ if found.is_word() && expects("a name") && !expects("endif") && !expects("}") => {
-            fault.help(format!("`{}` is a keyword, and so cannot be a name", found.text))
-        }
+        _ if found.is_word() && expects("a name") && !expects("endif") && !expects("}") => fault
+            .help(format!(
+                "`{}` is a keyword, and so cannot be a name",
+                found.text
+            )),
         _ => fault,
     }
 }
 
 /// Sums up terminals, leaving out those that merely continue an expression.
 fn describe_expected(expected: &[&str]) -> String {
-    const OPERAND_STARTS: [&str; 10] = ["a name", "a number", "a string", "(", "{", "+", "-", "~", "!", "if"];
+    const OPERAND_STARTS: [&str; 10] = [
+        "a name", "a number", "a string", "(", "{", "+", "-", "~", "!", "if",
+    ];
     const STATEMENT_STARTS: [&str; 5] = ["let", "var", "for", "return", "raise"];
     const CONTINUATIONS: [&str; 26] = [
         "(", "[", ".", "slice<", "::", "||", "&&", "|", "^", "&", "==", "!=", "<", "<=", ">", ">=",
@@ -220,16 +294,27 @@ fn describe_expected(expected: &[&str]) -> String {
     let mut parts = Vec::new();
     if rest.contains(&"a number") {
         let is_statement = rest.contains(&"return");
-        parts.push(if is_statement { "a statement" } else { "an expression" }.to_owned());
+        parts.push(
+            if is_statement {
+                "a statement"
+            } else {
+                "an expression"
+            }
+            .to_owned(),
+        );
         rest.retain(|name| !OPERAND_STARTS.contains(name) && !STATEMENT_STARTS.contains(name));
     } else if rest.contains(&"slice<") {
         rest.retain(|name| !CONTINUATIONS.contains(name));
     }
-    parts.extend(rest.iter().filter(|&&name| name != "width(").map(|name| match *name {
-        "slice>" => "`>`".into(),
-        _ if name.starts_with("a ") => (*name).to_owned(),
-        _ => format!("`{name}`"),
-    }));
+    parts.extend(
+        rest.iter()
+            .filter(|&&name| name != "width(")
+            .map(|name| match *name {
+                "slice>" => "`>`".into(),
+                _ if name.starts_with("a ") => (*name).to_owned(),
+                _ => format!("`{name}`"),
+            }),
+    );
     match parts.split_last() {
         None => "a declaration".into(),
         Some((only, [])) => only.clone(),

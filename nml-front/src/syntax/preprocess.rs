@@ -11,8 +11,9 @@ use crate::report::{Fallible, Report, error, suggest};
 use crate::revisions::ActiveRevisions;
 use crate::sources::Sources;
 
-const DIRECTIVES: [&str; 9] =
-    ["include", "define", "undef", "ifdef", "ifndef", "if", "else", "endif", "error"];
+const DIRECTIVES: [&str; 9] = [
+    "include", "define", "undef", "ifdef", "ifndef", "if", "else", "endif", "error",
+];
 
 /// The tokens of the root file and of all that it includes.
 pub fn preprocess(
@@ -22,8 +23,12 @@ pub fn preprocess(
     report: &mut Report,
 ) -> Fallible<Vec<Lexeme>> {
     let revisions = revisions.iter().map(|name| (name.as_str(), ""));
-    let defines = defines.iter().map(|(name, text)| (name.as_str(), text.as_str()));
-    let macros = revisions.chain(defines).map(|(name, text)| (name.into(), lex(0, text).collect()));
+    let defines = defines
+        .iter()
+        .map(|(name, text)| (name.as_str(), text.as_str()));
+    let macros = revisions
+        .chain(defines)
+        .map(|(name, text)| (name.into(), lex(0, text).collect()));
     let mut preprocessor = Preprocessor {
         sources,
         report,
@@ -73,9 +78,14 @@ impl<'l> Directive<'l, '_> {
         fits.then(|| self.rest.split_off_first())?
     }
 
-    fn expect(&mut self, what: &str, test: impl Fn(&Lexeme) -> bool) -> Result<&'l Lexeme, Diagnostic> {
+    fn expect(
+        &mut self,
+        what: &str,
+        test: impl Fn(&Lexeme) -> bool,
+    ) -> Result<&'l Lexeme, Diagnostic> {
         let Lexeme { text, span, .. } = self.head;
-        self.take(test).ok_or_else(|| error(*span, format!("`{text}` needs {what}")))
+        self.take(test)
+            .ok_or_else(|| error(*span, format!("`{text}` needs {what}")))
     }
 
     fn name(&mut self) -> Result<&'l Rc<str>, Diagnostic> {
@@ -83,7 +93,9 @@ impl<'l> Directive<'l, '_> {
     }
 
     fn string(&mut self, what: &str) -> Result<&'l Lexeme, Diagnostic> {
-        self.expect(&format!("{what} in double quotes"), |next| next.token == Token::String)
+        self.expect(&format!("{what} in double quotes"), |next| {
+            next.token == Token::String
+        })
     }
 }
 
@@ -97,11 +109,20 @@ impl Preprocessor<'_, '_> {
         let mut open: Vec<Conditional> = Vec::new();
         let mut rest = &lexemes[..];
         while let Some(head) = rest.split_off_first() {
-            let is_kept = open.last().is_none_or(|last| last.is_reached && last.is_chosen);
-            let mut directive = Directive { head, rest: &mut rest };
+            let is_kept = open
+                .last()
+                .is_none_or(|last| last.is_reached && last.is_chosen);
+            let mut directive = Directive {
+                head,
+                rest: &mut rest,
+            };
             let outcome = match &*head.text {
                 "#if" | "#ifdef" | "#ifndef" => {
-                    let holds = if is_kept { self.condition(&mut directive) } else { Ok(false) };
+                    let holds = if is_kept {
+                        self.condition(&mut directive)
+                    } else {
+                        Ok(false)
+                    };
                     open.push(Conditional {
                         span: head.span,
                         is_reached: is_kept && holds.is_ok(),
@@ -130,7 +151,10 @@ impl Preprocessor<'_, '_> {
             }
         }
         for conditional in open {
-            self.report.add(error(conditional.span, "this conditional has no `#endif` in its file"));
+            self.report.add(error(
+                conditional.span,
+                "this conditional has no `#endif` in its file",
+            ));
         }
         Ok(())
     }
@@ -141,14 +165,21 @@ impl Preprocessor<'_, '_> {
             return Ok(body.is_some() == (&*directive.head.text == "#ifdef"));
         }
         let form = "the form `#if NAME == text` or `#if NAME != text`";
-        let test = directive.expect(form, |next| matches!(next.token, Token::Equal | Token::NotEqual))?;
+        let test = directive.expect(form, |next| {
+            matches!(next.token, Token::Equal | Token::NotEqual)
+        })?;
         let wanted = directive.expect(form, |next| {
             next.is_word() || matches!(next.token, Token::Number | Token::String)
         })?;
-        if let Some(extra) = directive.take(|next| matches!(next.token, Token::AndAlso | Token::OrElse)) {
-            return Err(error(extra.span, "`#if` takes one comparison").help("nest one `#if` in another"));
+        if let Some(extra) =
+            directive.take(|next| matches!(next.token, Token::AndAlso | Token::OrElse))
+        {
+            return Err(
+                error(extra.span, "`#if` takes one comparison").help("nest one `#if` in another")
+            );
         }
-        let is_equal = matches!(body.map(|body| &body[..]), Some([only]) if only.text == wanted.text);
+        let is_equal =
+            matches!(body.map(|body| &body[..]), Some([only]) if only.text == wanted.text);
         Ok(is_equal == (test.token == Token::Equal))
     }
 
@@ -160,23 +191,36 @@ impl Preprocessor<'_, '_> {
     }
 
     fn include(&mut self, directive: &mut Directive<'_, '_>, depth: usize) -> Fallible<()> {
-        let name = directive.string("a file name").map_err(|fault| self.report.add(fault))?;
+        let name = directive
+            .string("a file name")
+            .map_err(|fault| self.report.add(fault))?;
         self.includes += 1;
         self.within(limits::INCLUDES, self.includes, name.span)?;
         if depth == limits::INCLUDE_DEPTH.most {
             let fault = limits::INCLUDE_DEPTH.error_at(name.span);
-            return Err(self.report.add(fault.help("a file that includes itself needs an `#ifndef` guard")));
+            return Err(self
+                .report
+                .add(fault.help("a file that includes itself needs an `#ifndef` guard")));
         }
-        let file = self.sources.include(name.unquoted(), name.span, self.report)?;
+        let file = self
+            .sources
+            .include(name.unquoted(), name.span, self.report)?;
         self.file(file, depth + 1)
     }
 
     /// Passes a token on, or the text of the macro that it names, as if it stood at `span`.
     fn emit(&mut self, lexeme: &Lexeme, span: Span, depth: usize) -> Fallible<()> {
-        let lexeme = Lexeme { span, ..lexeme.clone() };
+        let lexeme = Lexeme {
+            span,
+            ..lexeme.clone()
+        };
         if let Some(fault) = lexeme.fault() {
             self.report.add(fault);
-            return if self.report.is_closed() { self.report.status() } else { Ok(()) };
+            return if self.report.is_closed() {
+                self.report.status()
+            } else {
+                Ok(())
+            };
         }
         if lexeme.token != Token::Directive {
             self.output.push(lexeme);
@@ -184,20 +228,28 @@ impl Preprocessor<'_, '_> {
         }
         let name = &lexeme.text[1..];
         let Some(body) = self.macros.get(name).cloned() else {
-            let fault = error(span, format!("`#{name}` is neither a directive nor a defined macro"));
+            let fault = error(
+                span,
+                format!("`#{name}` is neither a directive nor a defined macro"),
+            );
             let known = self.macros.keys().map(|name| &**name).chain(DIRECTIVES);
             return Err(self.report.add(suggest(fault, name, known)));
         };
         self.within(limits::MACRO_DEPTH, depth + 1, span)?;
         self.count_tokens(&body, Some(span))?;
-        body.iter().try_for_each(|part| self.emit(part, span, depth + 1))
+        body.iter()
+            .try_for_each(|part| self.emit(part, span, depth + 1))
     }
 
     /// Counts tokens before they are read. `origin` is where they are used, if not where they stand.
     fn count_tokens(&mut self, lexemes: &[Lexeme], origin: Option<Span>) -> Fallible<()> {
         self.tokens_read += lexemes.len();
         match lexemes.last() {
-            Some(last) => self.within(limits::TOKENS, self.tokens_read, origin.unwrap_or(last.span)),
+            Some(last) => self.within(
+                limits::TOKENS,
+                self.tokens_read,
+                origin.unwrap_or(last.span),
+            ),
             None => Ok(()),
         }
     }
@@ -213,12 +265,17 @@ impl Preprocessor<'_, '_> {
 /// Carries out `#else` or `#endif`.
 fn end_branch(head: &Lexeme, open: &mut Vec<Conditional>) -> Result<(), Diagnostic> {
     let Some(last) = open.last_mut() else {
-        return Err(error(head.span, format!("`{}` has no `#if` before it", head.text)));
+        return Err(error(
+            head.span,
+            format!("`{}` has no `#if` before it", head.text),
+        ));
     };
     if &*head.text == "#endif" {
         open.pop();
     } else if last.has_else {
-        return Err(error(head.span, "this is a second `#else`").also(last.span, "of this conditional"));
+        return Err(
+            error(head.span, "this is a second `#else`").also(last.span, "of this conditional")
+        );
     } else {
         last.has_else = true;
         last.is_chosen = !last.is_chosen;

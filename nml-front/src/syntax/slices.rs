@@ -20,8 +20,15 @@ pub fn mark_slices(mut lexemes: Vec<Lexeme>) -> Vec<Lexeme> {
     while let Some(token) = token_at(&lexemes, position) {
         let previous = position.checked_sub(1).map(|before| lexemes[before].token);
         match token {
-            Less if matches!(previous, Some(Name | CloseParen | CloseBracket | CloseSlice)) => {
-                open.push(Open::Angle { position, has_range: false });
+            Less if matches!(
+                previous,
+                Some(Name | CloseParen | CloseBracket | CloseSlice)
+            ) =>
+            {
+                open.push(Open::Angle {
+                    position,
+                    has_range: false,
+                });
             }
             Greater => {
                 position += close_slices(&mut lexemes, position, &mut open);
@@ -37,8 +44,8 @@ pub fn mark_slices(mut lexemes: Vec<Lexeme>) -> Vec<Lexeme> {
                 abandon_angles(&mut open);
                 open.pop();
             }
-            Name | Number | Dot | Concat | Or | Xor | And | ShiftLeft | RotateLeft | Plus | Minus
-            | Star | Slash | Percent | Power | Tilde => {}
+            Name | Number | Dot | Concat | Or | Xor | And | ShiftLeft | RotateLeft | Plus
+            | Minus | Star | Slash | Percent | Power | Tilde => {}
             _ => abandon_angles(&mut open),
         }
         position += 1;
@@ -49,7 +56,10 @@ pub fn mark_slices(mut lexemes: Vec<Lexeme>) -> Vec<Lexeme> {
 
 /// Leaves the innermost run of `<` as comparisons.
 fn abandon_angles(open: &mut Vec<Open>) {
-    while open.pop_if(|last| matches!(last, Open::Angle { .. })).is_some() {}
+    while open
+        .pop_if(|last| matches!(last, Open::Angle { .. }))
+        .is_some()
+    {}
 }
 
 /// Closes what the run of `>` at `start` can close, and gives the length of the run.
@@ -58,15 +68,26 @@ fn close_slices(lexemes: &mut [Lexeme], start: usize, open: &mut Vec<Open>) -> u
     let run = 1 + lexemes[start + 1..].iter().take_while(continues).count();
     let after = &lexemes[start + run..];
     let angles = open.iter().rev().take(run);
-    let angles = angles.take_while(|open| matches!(open, Open::Angle { .. })).count();
-    let has_range = matches!(open.last(), Some(Open::Angle { has_range: true, .. }));
-    let before_assign = after.first().is_some_and(|next| next.token == Token::Assign && next.is_attached);
+    let angles = angles
+        .take_while(|open| matches!(open, Open::Angle { .. }))
+        .count();
+    let has_range = matches!(
+        open.last(),
+        Some(Open::Angle {
+            has_range: true,
+            ..
+        })
+    );
+    let before_assign = after
+        .first()
+        .is_some_and(|next| next.token == Token::Assign && next.is_attached);
 
     let closed = if before_assign || (run == angles && !starts_operand(after)) {
         angles
     } else {
         // A range must be closed: here, unless this is the shift of `a<7..k >> 1>`.
-        let closes_later = !lexemes[start].is_attached || token_at(after, 1) == Some(Token::Greater);
+        let closes_later =
+            !lexemes[start].is_attached || token_at(after, 1) == Some(Token::Greater);
         usize::from(has_range && (run == 1 || !closes_later))
     };
     for close in start..start + closed {
@@ -86,8 +107,17 @@ fn starts_operand(lexemes: &[Lexeme]) -> bool {
     use Token::*;
     match [0, 1, 2, 3, 4].map(|position| token_at(lexemes, position)) {
         [Some(Name), Some(Assign), ..] => false,
-        [Some(Name), Some(OpenParen), _, Some(CloseParen), Some(Assign)] => false,
-        [first, ..] => matches!(first, Some(Name | Number | String | OpenParen | Tilde | Bang)),
+        [
+            Some(Name),
+            Some(OpenParen),
+            _,
+            Some(CloseParen),
+            Some(Assign),
+        ] => false,
+        [first, ..] => matches!(
+            first,
+            Some(Name | Number | String | OpenParen | Tilde | Bang)
+        ),
     }
 }
 

@@ -24,16 +24,37 @@ pub struct Builtin {
 type Check = fn(&mut Checker<'_>, &[Term]) -> Fallible<Meaning>;
 
 const fn builtin(name: &'static str, parameters: &'static str, check: Check) -> Builtin {
-    Builtin { name, parameters, check }
+    Builtin {
+        name,
+        parameters,
+        check,
+    }
 }
 
 pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    [control::TABLE, floats::TABLE, integers::TABLE, memory::TABLE, types::TABLE].into_iter().flatten()
+    [
+        control::TABLE,
+        floats::TABLE,
+        integers::TABLE,
+        memory::TABLE,
+        types::TABLE,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 impl Builtin {
-    pub(super) fn call(&self, checker: &mut Checker<'_>, arguments: &[Term], span: Span) -> Fallible<Meaning> {
-        let Self { name, parameters, check } = self;
+    pub(super) fn call(
+        &self,
+        checker: &mut Checker<'_>,
+        arguments: &[Term],
+        span: Span,
+    ) -> Fallible<Meaning> {
+        let Self {
+            name,
+            parameters,
+            check,
+        } = self;
         let listed = parameters.split_terminator(',').count();
         let accepted = match parameters.chars().last() {
             Some('?') => listed - 1..=listed,
@@ -41,7 +62,10 @@ impl Builtin {
             _ => listed..=listed,
         };
         if !accepted.contains(&arguments.len()) {
-            return checker.fail_at(span, format!("wrong number of arguments for `{name}({parameters})`"));
+            return checker.fail_at(
+                span,
+                format!("wrong number of arguments for `{name}({parameters})`"),
+            );
         }
         check(checker, arguments)
     }
