@@ -18,7 +18,7 @@ pub struct Built {
 
 /// Builds the block that starts with the instruction at the hart's program counter.
 ///
-/// It stays within the page, and ends at a computed jump or where it would repeat itself.
+/// It stays within the page, and ends at a computed jump or where it meets decoded code.
 pub fn build<M: Model>(
     core: &mut Core<M>,
     system: &mut System,
@@ -46,7 +46,7 @@ pub fn build<M: Model>(
             && mapping.next_frame.is_none()
             // What follows a branch may be data, and decoding it may be why the page was dropped.
             && !(recorded.branches && page.is_restless)
-            && !is_in_block(code, built.start, next);
+            && page.get(next).is_none();
         match may_go_on.then(|| look_ahead(cpu, system, mapping, next)) {
             Some(Some(following)) => (address, fetched) = (next, following),
             _ => {
@@ -57,10 +57,6 @@ pub fn build<M: Model>(
         }
     }
     built
-}
-
-fn is_in_block<M: Model>(code: &Code<M>, start: MarkId, address: u64) -> bool {
-    (start..code.next_mark()).any(|mark| code.mark(mark).site.address == address)
 }
 
 fn guard(system: &mut System, mapping: Mapping, site: Site) {

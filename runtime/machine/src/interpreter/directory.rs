@@ -35,9 +35,8 @@ impl Page {
         self.marks.get(&offset_of(address)).copied()
     }
 
-    /// Lists an instruction, unless an earlier block has it too.
     pub fn add(&mut self, address: u64, mark: MarkId) {
-        self.marks.entry(offset_of(address)).or_insert(mark);
+        self.marks.insert(offset_of(address), mark);
     }
 }
 
