@@ -1,0 +1,3 @@
+//! The emulator, on small programs.
+
+mod bundles;
