@@ -9,6 +9,7 @@ mod diagnostic;
 pub mod eval;
 mod expr;
 mod fold;
+pub mod lower;
 mod spec;
 mod stmt;
 mod visit;

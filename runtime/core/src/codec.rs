@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fmt;
 
-use super::{ByteOrder, Model};
+use super::{ByteOrder, Model, Wide};
 
 /// Why bytes are not an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,11 @@ pub enum EncodeError {
         /// The name of the rule.
         rule: &'static str,
     },
+    /// The specification gives no image for these operands.
+    NoImage {
+        /// The name of the rule.
+        rule: &'static str,
+    },
 }
 
 impl fmt::Display for EncodeError {
@@ -48,6 +53,7 @@ impl fmt::Display for EncodeError {
             Self::OutOfRange { rule, operand } => {
                 write!(f, "operand `{operand}` of `{rule}` is out of range")
             }
+            Self::NoImage { rule } => write!(f, "`{rule}` has no image for these operands"),
             Self::Guarded { rule } => write!(
                 f,
                 "`{rule}` does not exist with these operands in this configuration"
@@ -57,6 +63,24 @@ impl fmt::Display for EncodeError {
 }
 
 impl Error for EncodeError {}
+
+/// Refuses the first of a rule's operands that does not fit.
+#[inline]
+pub fn check_operands<const N: usize>(
+    rule: &'static str,
+    operands: [(&'static str, bool); N],
+) -> Result<(), EncodeError> {
+    match operands.into_iter().find(|(_, fits)| !fits) {
+        Some((operand, _)) => Err(EncodeError::OutOfRange { rule, operand }),
+        None => Ok(()),
+    }
+}
+
+/// Refuses a rule whose guard does not hold.
+#[inline]
+pub fn check_guard(rule: &'static str, holds: bool) -> Result<(), EncodeError> {
+    holds.then_some(()).ok_or(EncodeError::Guarded { rule })
+}
 
 /// The bytes of one instruction, in memory order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -88,6 +112,20 @@ impl Encoding {
             ByteOrder::Little => Self::new(&image.to_le_bytes()[..length]),
             ByteOrder::Big => Self::new(&image.to_be_bytes()[16 - length..]),
         }
+    }
+
+    /// Lays out an image of `length` bytes, more than 16.
+    pub fn from_wide_image<const N: usize>(
+        image: Wide<N>,
+        length: usize,
+        order: ByteOrder,
+    ) -> Self {
+        let mut bytes = image.0.map(u64::to_le_bytes);
+        let bytes = &mut bytes.as_flattened_mut()[..length];
+        if order == ByteOrder::Big {
+            bytes.reverse();
+        }
+        Self::new(bytes)
     }
 
     /// The bytes in memory order.
@@ -122,6 +160,38 @@ pub fn window<const N: usize>(bytes: &[u8]) -> [u8; N] {
     })
 }
 
+/// The first `8 * N` bytes, padded with zeros, as a number.
+pub fn wide_window<const N: usize>(bytes: &[u8], order: ByteOrder) -> Wide<N> {
+    let word = |position: usize| window(bytes.get(8 * position..).unwrap_or_default());
+    let little = Wide(std::array::from_fn(|it| u64::from_le_bytes(word(it))));
+    match order {
+        ByteOrder::Little => little,
+        ByteOrder::Big => little.swap_bytes(),
+    }
+}
+
+/// The outcome of decoding `bytes`, given what was found in a window padded with zeros.
+#[inline]
+pub fn outcome<M: Model>(
+    found: Option<(M::Instruction, usize)>,
+    bytes: &[u8],
+) -> Result<(M::Instruction, usize), DecodeError> {
+    let needed = match found {
+        Some((instruction, length)) if length <= bytes.len() => return Ok((instruction, length)),
+        Some((_, length)) => length,
+        None => bytes
+            .get(..M::INFO.length_prefix)
+            .map_or(usize::MAX, |first| {
+                M::length(Encoding::new(first).low_bits(M::INFO.byte_order))
+            }),
+    };
+    if bytes.len() < needed {
+        Err(DecodeError::Truncated)
+    } else {
+        Err(DecodeError::Invalid)
+    }
+}
+
 /// Displays an instruction whose address is known, so that branch targets are absolute.
 pub struct Syntax<'a, M: Model> {
     /// What to display.
@@ -133,28 +203,5 @@ pub struct Syntax<'a, M: Model> {
 impl<M: Model> fmt::Display for Syntax<'_, M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         M::write_syntax(self.instruction, Some(self.address), f)
-    }
-}
-
-/// Displays a branch target: `0x1008` if the instruction's address is known, else `.+8`.
-pub struct Target {
-    /// The address of the instruction.
-    pub origin: Option<u64>,
-    /// The distance from there.
-    pub offset: i64,
-    /// The bits that an address keeps.
-    pub mask: u64,
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.origin {
-            Some(origin) => write!(
-                f,
-                "{:#x}",
-                origin.wrapping_add_signed(self.offset) & self.mask
-            ),
-            None => write!(f, ".{:+}", self.offset),
-        }
     }
 }

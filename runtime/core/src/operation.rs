@@ -39,8 +39,8 @@ pub trait Operation<M: Model>: Copy + 'static {
     /// What it tells the engine: `()`, whether a branch is taken, or the address of a jump.
     type Output;
 
-    /// Whether it may be tried on a hurried bus, and run again from its start after a
-    /// [`Stop::Miss`]. Such an operation uses nothing of the bus but ordinary loads and stores,
+    /// Whether it may be tried on a hurried bus, and run again from its start after any
+    /// [`Stop`]. Such an operation uses nothing of the bus but ordinary loads and stores,
     /// `fence`, `register_written` and `is_hurried`.
     const RESTARTABLE: bool = true;
 

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use nml_runtime::{ByteOrder, Encoding, Ram, Stop, Target};
+use nml_runtime::text::Target;
+use nml_runtime::{ByteOrder, Encoding, Ram, Stop};
 
 use super::frame::{Binding, Frame, Node};
 use super::run::Run;

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use self::operands::Node;
-pub use self::text::{Image, Syntax};
+pub use self::text::Image;
 use super::library::Library;
 use super::shapes::Form;
 use crate::{

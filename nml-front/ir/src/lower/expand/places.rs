@@ -221,7 +221,9 @@ impl<'s> Expander<'_, 's> {
     /// The value of a slot that has not been written, if that is known.
     pub(super) fn unwritten(&self, slot: &Slot) -> Option<Expr> {
         match slot {
-            Slot::Operand(path, width) => Some(Expr::new(ExprKind::Parameter(path.clone()), *width)),
+            Slot::Operand(path, width) => {
+                Some(Expr::new(ExprKind::Parameter(path.clone()), *width))
+            }
             Slot::Storage(..) if self.mode == Mode::Text => {
                 Some(Expr::constant(self.describe(slot).1, 0))
             }
@@ -304,13 +306,17 @@ impl<'s> Expander<'_, 's> {
         let width = storage.ty.width();
         if self.mode == Mode::Text {
             self.text.uses_storage = true;
-            let written = self.values.range(Slot::Storage(id, 0)..=Slot::Storage(id, u128::MAX));
+            let written = self
+                .values
+                .range(Slot::Storage(id, 0)..=Slot::Storage(id, u128::MAX));
             return written.fold(Expr::constant(width, 0), |others, (slot, value)| {
                 let Slot::Storage(_, position) = *slot else {
                     return others;
                 };
                 let position = Expr::constant(index.width(), position);
-                index.binary(BinaryOp::Equal, &position).select(value, &others)
+                index
+                    .binary(BinaryOp::Equal, &position)
+                    .select(value, &others)
             });
         }
         if storage.kind == StorageKind::MainMemory {
@@ -358,7 +364,10 @@ fn with_dynamic_slice(old: &Expr, low: &Expr, part: &Expr) -> Expr {
         });
     }
     let place = |bits: &Expr| bits.zero_extend(width).binary(BinaryOp::ShiftLeft, low);
-    let cleared = old.binary(BinaryOp::And, &place(&Bits::ones(part.width()).into()).not());
+    let cleared = old.binary(
+        BinaryOp::And,
+        &place(&Bits::ones(part.width()).into()).not(),
+    );
     let new = cleared.binary(BinaryOp::Or, &place(part));
     low.is_below(width.into()).select(&new, old)
 }

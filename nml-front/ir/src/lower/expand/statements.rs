@@ -144,7 +144,11 @@ impl Expander<'_, '_> {
             self.mode == Mode::Text || frame.exit.is_some() && body.iter().any(returns);
         if must_unroll || turns as usize * self.library.size(body) <= MAX_UNROLLED_SIZE {
             for done in 0..turns {
-                let count = if first <= last { first + done } else { first - done };
+                let count = if first <= last {
+                    first + done
+                } else {
+                    first - done
+                };
                 self.write_slot(&counter, Expr::constant(32, count.into()));
                 self.step(|this| this.unless_returned(frame, |it| it.statements(frame, body)));
             }

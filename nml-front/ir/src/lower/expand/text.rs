@@ -124,7 +124,9 @@ impl<'a, 's> Expander<'a, 's> {
                 None => operands,
             }
         };
-        self.with_node(binding, &mut of_node, &|has_form, a, b| has_form.select(&a, &b))
+        self.with_node(binding, &mut of_node, &|has_form, a, b| {
+            has_form.select(&a, &b)
+        })
     }
 
     fn text_attribute(&mut self, binding: &Binding, attribute: Attribute) -> Text {

@@ -81,7 +81,10 @@ impl<'s> Expander<'_, 's> {
             Intrinsic::Load(_) => "loaded",
             _ => "result",
         };
-        self.perform(name, Expr::new(ExprKind::Intrinsic(intrinsic, operands), width))
+        self.perform(
+            name,
+            Expr::new(ExprKind::Intrinsic(intrinsic, operands), width),
+        )
     }
 
     /// Makes a call or uses an intrinsic, and gives its result.

@@ -1,0 +1,194 @@
+//! Splitting an image until each part has one width and each operand has one form.
+
+use std::collections::BTreeMap;
+
+use num_bigint::BigUint;
+
+use super::Decoded;
+use crate::lower::expand::Image;
+use crate::lower::shapes::{FamilyId, Field, FieldType, Shapes};
+use crate::{Bits, Diagnostic, Expr, ExprKind, Path, Piece, Text};
+
+/// The most cases that the image of one form can have.
+const MAX_CASES: usize = 4096;
+
+/// An image of one width.
+pub struct Case {
+    /// The condition that the operands have the forms of this case.
+    pub forms: Expr,
+    /// The conditions that lead to this image among those of different widths.
+    pub conditions: Expr,
+    pub guard: Expr,
+    pub image: Expr,
+    /// The form, with a `Parameter` for each immediate and nested image.
+    pub operand: Decoded,
+}
+
+/// The cases of the image of the form at this position in a family.
+pub fn of(
+    shapes: &Shapes,
+    image: &Image,
+    family: FamilyId,
+    form: usize,
+) -> Result<Vec<Case>, Diagnostic> {
+    let mut cases = Vec::new();
+    let mut waiting = vec![BTreeMap::<Path, usize>::new()];
+    while let Some(choices) = waiting.pop() {
+        let mut decide = |expr: &Expr| expr.substitute(&mut |part| has_form(&choices, part));
+        let text = Piece::map_exprs(&image.text, &mut decide);
+        let guard = decide(&image.guard);
+        let mut chooser = Chooser {
+            shapes,
+            choices: &choices,
+            mentioned: BTreeMap::new(),
+            forms: true.into(),
+        };
+        Piece::walk_exprs(&text, &mut |part| chooser.mention(part));
+        guard.walk(&mut |part| chooser.mention(part));
+        match chooser.fields(&shapes[family].forms[form].fields, &[]) {
+            Err((path, count)) => waiting.extend((0..count).rev().map(|form| {
+                let mut choices = choices.clone();
+                choices.insert(path.clone(), form);
+                choices
+            })),
+            Ok(fields) => cases.extend(alternatives(&text)?.into_iter().map(
+                |(conditions, image)| Case {
+                    forms: chooser.forms.clone(),
+                    conditions,
+                    guard: guard.clone(),
+                    image,
+                    operand: Decoded::Form(family, form, fields.clone()),
+                },
+            )),
+        }
+        check_count(cases.len() + waiting.len())?;
+    }
+    Ok(cases)
+}
+
+fn check_count(cases: usize) -> Result<(), Diagnostic> {
+    if cases > MAX_CASES {
+        let message = format!("an image has more than {MAX_CASES} layouts");
+        return Err(Diagnostic::error(message).help("give the forms of an operand one width"));
+    }
+    Ok(())
+}
+
+/// The answer, if `expr` asks for the form of an operand that is decided.
+fn has_form(choices: &BTreeMap<Path, usize>, expr: &Expr) -> Option<Expr> {
+    let ExprKind::Parameter(path) = expr.kind() else {
+        return None;
+    };
+    let (form, operand) = path.split_last()?;
+    choices.get(operand).map(|chosen| (chosen == form).into())
+}
+
+struct Chooser<'a> {
+    shapes: &'a Shapes,
+    choices: &'a BTreeMap<Path, usize>,
+    /// The paths that the image and the guard read, with their widths.
+    mentioned: BTreeMap<Path, u32>,
+    forms: Expr,
+}
+
+/// An operand whose form has to be decided, and how many forms it has.
+type Undecided = (Path, usize);
+
+impl Chooser<'_> {
+    fn mention(&mut self, part: &Expr) {
+        if let ExprKind::Parameter(path) = part.kind() {
+            self.mentioned.insert(path.clone(), part.width());
+        }
+    }
+
+    fn fields(&mut self, fields: &[Field], path: &[usize]) -> Result<Vec<Decoded>, Undecided> {
+        let fields = fields.iter().enumerate();
+        fields
+            .map(|(position, field)| self.field(field.ty, [path, &[position]].concat()))
+            .collect()
+    }
+
+    fn field(&mut self, ty: FieldType, path: Path) -> Result<Decoded, Undecided> {
+        let parameter = |path: &Path, width| Expr::new(ExprKind::Parameter(path.clone()), width);
+        let family = match ty {
+            FieldType::Immediate(ty) => {
+                return Ok(Decoded::Immediate(ty, parameter(&path, ty.width())));
+            }
+            FieldType::Record(rule) => {
+                let fields = self.fields(&self.shapes.records[&rule], &path)?;
+                return Ok(Decoded::Record(rule, fields));
+            }
+            FieldType::Family(family) => family,
+        };
+        if let Some(&width) = self.mentioned.get(&path) {
+            return Ok(Decoded::Nested(family, parameter(&path, width)));
+        }
+        let forms = &self.shapes[family].forms;
+        let form = match self.choices.get(&path) {
+            Some(&form) => form,
+            None if self.mentioned.keys().any(|it| it.starts_with(&path)) => {
+                return Err((path, forms.len()));
+            }
+            // The image says nothing of this operand, so it can hold only one value.
+            None => 0,
+        };
+        let path = [&path[..], &[form]].concat();
+        if forms.len() > 1 {
+            self.forms = self.forms.and_also(&parameter(&path, 1));
+        }
+        Ok(Decoded::Form(
+            family,
+            form,
+            self.fields(&forms[form].fields, &path)?,
+        ))
+    }
+}
+
+/// The images that a text can have, each with the condition under which it does.
+fn alternatives(text: &Text) -> Result<Vec<(Expr, Expr)>, Diagnostic> {
+    let mut all = vec![(Expr::from(true), Expr::constant(0, 0))];
+    for piece in text {
+        let options = piece_alternatives(piece)?;
+        check_count(all.len() * options.len())?;
+        let combined = all.iter().flat_map(|(before, high)| {
+            options.iter().filter_map(move |(condition, low)| {
+                let image = match (high.width(), low.width()) {
+                    (0, _) => low.clone(),
+                    (_, 0) => high.clone(),
+                    _ => high.concat(low),
+                };
+                let is_excluded = before.conjuncts().contains(&condition.not());
+                (!is_excluded).then(|| (before.and_also(condition), image))
+            })
+        });
+        all = combined.collect();
+    }
+    Ok(all)
+}
+
+fn piece_alternatives(piece: &Piece) -> Result<Vec<(Expr, Expr)>, Diagnostic> {
+    let bits = match piece {
+        Piece::Literal(digits) => {
+            let value = BigUint::parse_bytes(digits.as_bytes(), 2).unwrap_or_default();
+            Bits::new(digits.len() as u32, value).into()
+        }
+        Piece::Number(value, _) => value.clone(),
+        Piece::If(condition, then, otherwise) => {
+            let (then, otherwise) = (alternatives(then)?, alternatives(otherwise)?);
+            if let ([(_, a)], [(_, b)]) = (&then[..], &otherwise[..])
+                && a.width() == b.width()
+            {
+                condition.select(a, b)
+            } else {
+                let arms = [(condition.clone(), then), (condition.not(), otherwise)];
+                let under = |(outer, arm): (Expr, Vec<(Expr, Expr)>)| {
+                    let arm = arm.into_iter();
+                    arm.map(move |(inner, image)| (outer.and_also(&inner), image))
+                };
+                return Ok(arms.into_iter().flat_map(under).collect());
+            }
+        }
+        _ => unreachable!("an expanded image has only digits, numbers and conditions"),
+    };
+    Ok(vec![(true.into(), bits)])
+}

@@ -1,0 +1,256 @@
+//! Encoders and decoders, both derived from images.
+
+mod cases;
+mod solve;
+mod tree;
+
+use std::collections::BTreeSet;
+
+use nml_runtime::{ByteOrder, Encoding};
+
+use self::cases::Case;
+use self::solve::Solution;
+pub use self::tree::Decision;
+use super::expand::{Expander, Image};
+use super::library::Library;
+use super::shapes::{FamilyId, Form};
+use crate::{BinaryOp, Diagnostic, Expr, ExprKind, LocalId, Path, Piece, RuleId, Span, Spec, Type};
+
+/// How a family is turned into bits and back.
+#[derive(Clone, Debug, Default)]
+pub struct Codec {
+    /// For each form, its layouts in the order that the encoder tries them.
+    pub layouts: Vec<Vec<Layout>>,
+    /// The width of the longest image.
+    pub longest: u32,
+    /// The width of the shortest image.
+    pub shortest: u32,
+    /// The width of the word that the decoder reads, as the first local. An image starts where
+    /// the word does in memory order.
+    pub word_width: u32,
+    /// Decisions to try in order.
+    pub decoder: Vec<Decision>,
+    /// Whether the images of other rules can name this family's, instead of repeating them.
+    pub is_nested: bool,
+}
+
+/// One way to encode a form. Its expressions read operands and the configuration.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// Whether this is the layout for the operands.
+    pub applies: Expr,
+    /// Whether the form exists with these operands.
+    pub guard: Expr,
+    /// For each operand that the image does not hold whole, the condition that it fits.
+    pub limits: Vec<(Path, Expr)>,
+    /// The bits.
+    pub image: Expr,
+}
+
+/// An operand as the decoder builds it.
+#[derive(Clone, Debug)]
+pub enum Decoded {
+    /// An immediate.
+    Immediate(Type, Expr),
+    /// An AND-rule and its fields.
+    Record(RuleId, Vec<Decoded>),
+    /// A form of a family and its fields.
+    Form(FamilyId, usize, Vec<Decoded>),
+    /// Whatever the family's own decoder makes of these bits.
+    Nested(FamilyId, Expr),
+}
+
+impl Decoded {
+    /// Whether a family's own decoder has a part in it, and so may refuse it.
+    fn has_nested(&self) -> bool {
+        match self {
+            Self::Immediate(..) => false,
+            Self::Nested(..) => true,
+            Self::Record(_, fields) | Self::Form(_, _, fields) => {
+                fields.iter().any(Self::has_nested)
+            }
+        }
+    }
+
+    fn map_exprs(&self, change: &mut impl FnMut(&Expr) -> Expr) -> Self {
+        let mut all = |fields: &[Self]| fields.iter().map(|it| it.map_exprs(change)).collect();
+        match self {
+            Self::Record(rule, fields) => Self::Record(*rule, all(fields)),
+            Self::Form(family, form, fields) => Self::Form(*family, *form, all(fields)),
+            Self::Immediate(ty, value) => Self::Immediate(*ty, change(value)),
+            Self::Nested(family, bits) => Self::Nested(*family, change(bits)),
+        }
+    }
+}
+
+/// The codec of each family. Images that cannot be used add to `warnings`.
+pub(super) fn codecs(
+    library: &mut Library,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<Codec>, Diagnostic> {
+    let (spec, shapes) = (library.spec, library.shapes);
+    let mut codecs = Vec::<Codec>::new();
+    let mut closed_widths = Vec::new();
+    for (id, family) in shapes.families.iter().enumerate() {
+        let is_instruction = FamilyId(id) == shapes.instructions();
+        let mut builder = Builder::default();
+        let mut is_closed = true;
+        for form in &family.forms {
+            let image = image(library, form, &closed_widths)?;
+            is_closed &= image.is_closed;
+            let span = image_span(spec, form);
+            let cases = cases::of(shapes, &image, FamilyId(id), builder.codec.layouts.len());
+            let cases = cases.map_err(|error| error.at(span, "in this image"))?;
+            builder.codec.layouts.push(Vec::new());
+            for case in cases {
+                if let Err(warning) = builder.add(&case, is_instruction) {
+                    let name = &spec[form.rule].declaration.name;
+                    let message = format!("`{name}` cannot be decoded: {warning}");
+                    builder
+                        .warnings
+                        .push(Diagnostic::warning(message).at(span, ""));
+                }
+            }
+        }
+        builder.warnings.dedup();
+        let Codec {
+            shortest, longest, ..
+        } = builder.codec;
+        let is_whole = builder.warnings.is_empty() && shortest == longest && longest > 0;
+        builder.codec.is_nested = is_closed && is_whole && !is_instruction;
+        closed_widths.push(builder.codec.is_nested.then_some(longest));
+        if is_instruction {
+            warnings.append(&mut builder.warnings);
+        }
+        codecs.push(builder.finish(spec.byte_order, is_instruction));
+    }
+    Ok(codecs)
+}
+
+/// The image of a form, with the images of its operands nested wherever nothing else looks inside
+/// those operands.
+fn image(library: &mut Library, form: &Form, closed: &[Option<u32>]) -> Result<Image, Diagnostic> {
+    let image = Expander::image(library, form, closed)?;
+    let mut looks_inside = false;
+    let mut check = |part: &Expr| {
+        if let ExprKind::Parameter(path) = part.kind() {
+            looks_inside |= (1..path.len()).any(|length| image.nested.contains(&path[..length]));
+        }
+    };
+    Piece::walk_exprs(&image.text, &mut check);
+    image.guard.walk(&mut check);
+    if looks_inside {
+        return Expander::image(library, form, &[]);
+    }
+    Ok(image)
+}
+
+fn image_span(spec: &Spec, form: &Form) -> Span {
+    let image = spec.and_rule(form.rule).image.as_ref();
+    image.map_or(spec[form.rule].declaration.span, |(_, span)| *span)
+}
+
+#[derive(Default)]
+struct Builder {
+    codec: Codec,
+    candidates: Vec<tree::Candidate>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Builder {
+    /// Adds a layout to the latest form, or says why it cannot be decoded.
+    fn add(&mut self, case: &Case, is_instruction: bool) -> Result<(), String> {
+        let width = case.image.width();
+        if is_instruction && width == 0 {
+            return Err("it has no image".into());
+        } else if is_instruction && !width.is_multiple_of(8) {
+            return Err(format!(
+                "its image has {width} bits, which are not whole bytes"
+            ));
+        } else if is_instruction && width as usize > 8 * Encoding::CAPACITY {
+            return Err(format!(
+                "its image is longer than {} bytes",
+                Encoding::CAPACITY
+            ));
+        }
+        let codec = &mut self.codec;
+        let is_first = codec.layouts.iter().all(Vec::is_empty);
+        codec.shortest = if is_first {
+            width
+        } else {
+            codec.shortest.min(width)
+        };
+        codec.longest = codec.longest.max(width);
+
+        let conditions = case.conditions.and_also(&case.guard);
+        let solution = Solution::of(&case.image, &conditions);
+        let layouts = codec.layouts.last_mut().expect("a form was started");
+        layouts.push(Layout {
+            applies: case.forms.and_also(&case.conditions),
+            guard: case.guard.clone(),
+            limits: solution.as_ref().map_or(Vec::new(), |it| limits(case, it)),
+            image: case.image.clone(),
+        });
+        let solution = solution.ok_or("its operands do not follow from its image")?;
+        let candidate = tree::Candidate::new(&case.image, &conditions, &case.operand, &solution);
+        self.candidates.push(candidate);
+        Ok(())
+    }
+
+    fn finish(mut self, order: ByteOrder, is_instruction: bool) -> Codec {
+        let longest = self.codec.longest;
+        self.codec.word_width = match longest {
+            _ if !is_instruction => longest,
+            0..=128 => longest.next_power_of_two().max(8),
+            _ => longest.next_multiple_of(64),
+        };
+        if is_instruction || self.codec.is_nested {
+            self.codec.decoder = tree::decoder(self.candidates, self.codec.word_width, order);
+        }
+        self.codec
+    }
+}
+
+/// The conditions that each operand comes back from the image as it went in.
+fn limits(case: &Case, solution: &Solution) -> Vec<(Path, Expr)> {
+    let mut limits = Vec::new();
+    case.operand.map_exprs(&mut |operand| {
+        let recovered = with_word(&solution.apply(operand), &case.image);
+        let parts = recovered.parts().into_iter();
+        let fits = parts.fold(Expr::from(true), |all, (low, part)| {
+            all.and_also(
+                &operand
+                    .slice(low, part.width())
+                    .binary(BinaryOp::Equal, &part),
+            )
+        });
+        if let ExprKind::Parameter(path) = operand.kind()
+            && !fits.is(true)
+        {
+            limits.push((path.clone(), fits));
+        }
+        operand.clone()
+    });
+    limits
+}
+
+/// The bits being decoded.
+fn word(width: u32) -> Expr {
+    Expr::local(LocalId(0), width)
+}
+
+/// An expression over the bits being decoded, with `bits` in their place.
+fn with_word(expr: &Expr, bits: &Expr) -> Expr {
+    expr.substitute(&mut |part| matches!(part.kind(), ExprKind::Local(_)).then(|| bits.clone()))
+}
+
+/// The path and the width of each operand that an expression reads.
+fn operands_in(expr: &Expr) -> BTreeSet<(Path, u32)> {
+    let mut operands = BTreeSet::new();
+    expr.walk(&mut |part| {
+        if let ExprKind::Parameter(path) = part.kind() {
+            operands.insert((path.clone(), part.width()));
+        }
+    });
+    operands
+}

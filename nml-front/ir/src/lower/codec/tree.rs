@@ -1,0 +1,177 @@
+//! Decision trees that find the first layout whose fixed bits match a word.
+
+use std::collections::BTreeMap;
+
+use nml_runtime::ByteOrder;
+
+use super::solve::Solution;
+use super::{Decoded, with_word, word};
+use crate::{BinaryOp, Bits, Expr, UnaryOp};
+
+/// The most bits that one decision looks at, which bounds its jump table.
+const MAX_SWITCH_BITS: u32 = 10;
+
+/// A step of a decoder. If it does not accept the word, the next one is tried.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub enum Decision {
+    /// Goes on with the arm for the value of some bits, if there is one.
+    Switch {
+        bits: Expr,
+        arms: BTreeMap<u64, Vec<Decision>>,
+    },
+    /// Accepts an image of `width` bits if the condition holds and its nested operands decode.
+    Accept {
+        condition: Expr,
+        operand: Decoded,
+        width: u32,
+    },
+}
+
+/// A layout as the decoder sees it.
+pub struct Candidate {
+    /// Which bits are fixed, and their values.
+    mask: Bits,
+    value: Bits,
+    condition: Expr,
+    operand: Decoded,
+    width: u32,
+}
+
+impl Candidate {
+    pub fn new(image: &Expr, conditions: &Expr, operand: &Decoded, solution: &Solution) -> Self {
+        let width = image.width();
+        let (mut mask, mut value) = (Bits::zero(width), Bits::zero(width));
+        let mut condition = solution.apply(conditions);
+        for (low, part) in image.parts() {
+            if let Some(bits) = part.as_constant() {
+                mask = mask.with_slice(low, &Bits::ones(bits.width()));
+                value = value.with_slice(low, bits);
+                continue;
+            }
+            for (offset, again) in solution.apply(&part).parts() {
+                let found = word(width).slice(low + offset, again.width());
+                condition = condition.and_also(&found.binary(BinaryOp::Equal, &again));
+            }
+        }
+        let operand = operand.map_exprs(&mut |it| solution.apply(it));
+        Self {
+            mask,
+            value,
+            condition,
+            operand,
+            width,
+        }
+    }
+
+    /// The same layout at the start of a wider word.
+    fn placed(self, word_width: u32, order: ByteOrder) -> Self {
+        let low = match order {
+            ByteOrder::Little => 0,
+            ByteOrder::Big => word_width - self.width,
+        };
+        let image = word(word_width).slice(low, self.width);
+        Self {
+            mask: Bits::zero(word_width).with_slice(low, &self.mask),
+            value: Bits::zero(word_width).with_slice(low, &self.value),
+            condition: with_word(&self.condition, &image),
+            operand: self.operand.map_exprs(&mut |it| with_word(it, &image)),
+            width: self.width,
+        }
+    }
+
+    fn accept(&self, untested: &Bits) -> Decision {
+        let mask = and(&self.mask, untested);
+        let fixed = word(mask.width()).binary(BinaryOp::And, &mask.clone().into());
+        let matches = fixed.binary(BinaryOp::Equal, &and(&self.value, &mask).into());
+        Decision::Accept {
+            condition: matches.and_also(&self.condition),
+            operand: self.operand.clone(),
+            width: self.width,
+        }
+    }
+}
+
+pub fn decoder(candidates: Vec<Candidate>, word_width: u32, order: ByteOrder) -> Vec<Decision> {
+    let possible = candidates.into_iter().filter(|it| !it.condition.is(false));
+    let placed: Vec<_> = possible.map(|it| it.placed(word_width, order)).collect();
+    decide(&placed.iter().collect::<Vec<_>>(), &Bits::ones(word_width))
+}
+
+/// No candidate is repeated, so the tree grows only as the number of layouts does.
+fn decide(candidates: &[&Candidate], untested: &Bits) -> Vec<Decision> {
+    let any = |bits: fn(&Candidate) -> Bits| {
+        let none = Bits::zero(untested.width());
+        (candidates.iter()).fold(none, |all, it| all.binary(BinaryOp::Or, &bits(it)))
+    };
+    let ones = any(|it| it.value.clone());
+    let zeros = any(|it| and(&it.mask, &it.value.unary(UnaryOp::Not)));
+    let telling = and(&and(&ones, &zeros), untested);
+
+    let mut decisions = Vec::new();
+    let mut rest = candidates;
+    while let Some(first) = rest.first() {
+        // A run of candidates that all fix some telling bit can be told apart together.
+        let mut shared = and(&first.mask, untested);
+        let run = rest.iter().take_while(|candidate| {
+            let narrowed = and(&shared, &candidate.mask);
+            let is_telling = !and(&narrowed, &telling).is_zero();
+            if is_telling {
+                shared = narrowed;
+            }
+            is_telling
+        });
+        let (run, later) = rest.split_at(run.count().max(1));
+        match run {
+            [only] => decisions.push(only.accept(untested)),
+            _ if run.len() == candidates.len() => decisions.push(switch(run, &shared, untested)),
+            _ => decisions.extend(decide(run, untested)),
+        }
+        rest = later;
+    }
+    if let Some(last) = decisions.iter().position(Decision::always_accepts) {
+        decisions.truncate(last + 1);
+    }
+    decisions
+}
+
+/// Switches on the run of `shared` bits that has the most different values.
+fn switch(candidates: &[&Candidate], shared: &Bits, untested: &Bits) -> Decision {
+    let groups = |&(low, width): &(u32, u32)| {
+        let mut groups = BTreeMap::<u64, Vec<&Candidate>>::new();
+        for &candidate in candidates {
+            let value = candidate.value.slice(low, width).low_u64();
+            groups.entry(value).or_default().push(candidate);
+        }
+        groups
+    };
+    let mut runs = Vec::<(u32, u32)>::new();
+    for bit in (0..shared.width()).filter(|&bit| shared.bit(bit)) {
+        match runs.last_mut() {
+            Some((low, width)) if *low + *width == bit && *width < MAX_SWITCH_BITS => *width += 1,
+            _ => runs.push((bit, 1)),
+        }
+    }
+    let best = runs.into_iter().max_by_key(|run| groups(run).len());
+    let (low, width) = best.expect("the candidates share a bit");
+    let untested = untested.with_slice(low, &Bits::zero(width));
+    let arms = groups(&(low, width)).into_iter();
+    Decision::Switch {
+        bits: word(shared.width()).slice(low, width),
+        arms: arms
+            .map(|(value, group)| (value, decide(&group, &untested)))
+            .collect(),
+    }
+}
+
+impl Decision {
+    /// Whether nothing after this decision is ever tried.
+    pub fn always_accepts(&self) -> bool {
+        matches!(self, Self::Accept { condition, operand, .. }
+            if condition.is(true) && !operand.has_nested())
+    }
+}
+
+fn and(a: &Bits, b: &Bits) -> Bits {
+    a.binary(BinaryOp::And, b)
+}
