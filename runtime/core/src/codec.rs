@@ -107,7 +107,8 @@ impl Encoding {
 
     /// Lays out an image of `length` bytes, at most 16.
     #[inline]
-    pub fn from_image(image: u128, length: usize, order: ByteOrder) -> Self {
+    pub fn from_image(image: impl Into<u128>, length: usize, order: ByteOrder) -> Self {
+        let image = image.into();
         match order {
             ByteOrder::Little => Self::new(&image.to_le_bytes()[..length]),
             ByteOrder::Big => Self::new(&image.to_be_bytes()[16 - length..]),

@@ -1,0 +1,177 @@
+//! Decoders.
+
+use nml_ir::lower::{Decision, Decoded, FamilyId};
+use nml_ir::{LocalId, Type};
+use nml_runtime::ByteOrder;
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::Context;
+use super::code::{Code, atom, doc, ident, initializer, parameter};
+use super::printer::{Parameters, Printer};
+use super::repr::{is_signed, is_wide, literal, number, rust_type};
+use super::types::braced;
+
+impl Context<'_> {
+    pub(super) fn decoders(&self) -> Vec<TokenStream> {
+        let instructions = self.program.shapes.instructions();
+        let width = self.program.codecs[instructions.0].word_width;
+        let ty = rust_type(width);
+        let word = match self.spec.byte_order {
+            _ if is_wide(width) => quote!(codec::wide_window(bytes, Cpu::INFO.byte_order)),
+            ByteOrder::Little => quote!(#ty::from_le_bytes(codec::window(bytes))),
+            ByteOrder::Big => quote!(#ty::from_be_bytes(codec::window(bytes))),
+        };
+        let body = self.decoder(instructions);
+        let (config, word_name) = (parameter("config", &body), parameter("word", &body));
+        let plain = doc("Decodes the instruction that `bytes` start with, and gives its length.");
+        let configured =
+            doc("As [`decode`](Self::decode), in a configuration other than the default.");
+        let mut items = vec![
+            quote! {
+                impl Instruction {
+                    #plain
+                    #[inline]
+                    pub fn decode(bytes: &[u8]) -> Result<(Self, usize), DecodeError> {
+                        Self::decode_with(&Config::default(), bytes)
+                    }
+
+                    #configured
+                    #[inline]
+                    pub fn decode_with(config: &Config, bytes: &[u8]) -> Result<(Self, usize), DecodeError> {
+                        codec::outcome::<Cpu>(find(config, #word), bytes)
+                    }
+                }
+            },
+            quote! {
+                fn find(#config: &Config, #word_name: #ty) -> Option<(Instruction, usize)> { #body }
+            },
+        ];
+        items.extend(
+            self.nested_families()
+                .map(|family| self.nested_decoder(family)),
+        );
+        items
+    }
+
+    /// The families that have an encoder and a decoder of their own.
+    pub fn nested_families(&self) -> impl Iterator<Item = FamilyId> {
+        let codecs = self.program.codecs.iter().enumerate();
+        codecs
+            .filter(|(_, codec)| codec.is_nested)
+            .map(|(id, _)| FamilyId(id))
+    }
+
+    fn nested_decoder(&self, family: FamilyId) -> TokenStream {
+        let (name, body) = (&self.names.families[family.0], self.decoder(family));
+        let ty = rust_type(self.program.codecs[family.0].word_width);
+        let (config, word) = (parameter("config", &body), parameter("word", &body));
+        let doc = doc("The operand that has this image.");
+        quote! {
+            impl #name {
+                #doc
+                pub fn from_image(#config: &Config, #word: #ty) -> Option<Self> { #body }
+            }
+        }
+    }
+
+    fn decoder(&self, family: FamilyId) -> TokenStream {
+        let mut printer = Printer::new(self, Parameters::None);
+        printer.alias(LocalId(0), ident("word"));
+        let decoder = DecoderPrinter {
+            printer,
+            gives_length: family == self.program.shapes.instructions(),
+        };
+        let decisions = &self.program.codecs[family.0].decoder;
+        let code = decoder.decisions(decisions);
+        let can_fail = !decisions.last().is_some_and(Decision::always_accepts);
+        let failure = can_fail.then(|| quote!(None));
+        quote!(#code #failure)
+    }
+}
+
+struct DecoderPrinter<'a> {
+    printer: Printer<'a>,
+    gives_length: bool,
+}
+
+impl DecoderPrinter<'_> {
+    fn decisions(&self, decisions: &[Decision]) -> TokenStream {
+        decisions.iter().map(|it| self.decision(it)).collect()
+    }
+
+    fn decision(&self, decision: &Decision) -> TokenStream {
+        match decision {
+            Decision::Switch { bits, arms } => {
+                let arms = arms.iter().map(|(&value, decisions)| {
+                    let value = literal(&nml_ir::Bits::new(64, value));
+                    let body = self.decisions(decisions);
+                    quote!(#value => { #body })
+                });
+                // A wider type keeps the last arm reachable even if every value has its own.
+                let bits = self.printer.typed(&bits.zero_extend(bits.width() + 1));
+                quote!(match #bits { #(#arms)* _ => {} })
+            }
+            Decision::Accept {
+                condition,
+                operand,
+                width,
+            } => {
+                let mut nested = Vec::new();
+                let value = self.operand(operand, &mut nested);
+                let length = number(width / 8);
+                let found = if self.gives_length {
+                    atom!((#value, #length))
+                } else {
+                    value
+                };
+                let accept = nested.iter().rev().fold(
+                    quote!(return Some(#found);),
+                    |inner, (name, call)| quote!(if let Some(#name) = #call { #inner }),
+                );
+                if condition.is(true) {
+                    return accept;
+                }
+                let condition = self.printer.expr(condition);
+                quote!(if #condition { #accept })
+            }
+        }
+    }
+
+    /// `nested` gets the operands that have their own decoder, each with the call of it.
+    fn operand(&self, operand: &Decoded, nested: &mut Vec<(Ident, Code)>) -> Code {
+        let context = self.printer.context;
+        let mut named = |names: &[Ident], fields: &[Decoded]| {
+            let fields = names.iter().zip(fields);
+            braced(fields.map(|(name, field)| initializer(name, self.operand(field, nested))))
+        };
+        match operand {
+            Decoded::Immediate(ty, value) if is_signed(*ty) => self.printer.signed(value),
+            Decoded::Immediate(Type::Card(1), value) => self.printer.word(value),
+            Decoded::Immediate(_, value) => self.printer.expr(value),
+            Decoded::Form(family, form, fields) => {
+                let variant = context.variant_path(*family, *form);
+                let fields = named(&context.names.forms[family.0][*form].fields, fields);
+                atom!(#variant #fields)
+            }
+            Decoded::Record(rule, fields) => {
+                let names = &context.names.records[rule];
+                let fields = match &fields[..] {
+                    [only] => {
+                        let only = self.operand(only, nested);
+                        quote!((#only))
+                    }
+                    _ => named(&names.fields, fields),
+                };
+                let name = &names.name;
+                atom!(#name #fields)
+            }
+            Decoded::Nested(family, bits) => {
+                let name = ident(format_args!("operand_{}", nested.len()));
+                let (ty, bits) = (&context.names.families[family.0], self.printer.expr(bits));
+                nested.push((name.clone(), atom!(#ty::from_image(config, #bits))));
+                atom!(#name)
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The optimised IR as Rust modules.
+
+mod calls;
+mod code;
+mod decode;
+mod encode;
+mod exceptions;
+mod execute;
+mod expr;
+mod model;
+mod names;
+mod printer;
+mod repr;
+mod routines;
+mod state;
+mod stmt;
+mod syntax;
+mod types;
+
+use nml_ir::lower::Program;
+use nml_ir::{Declaration, Spec};
+use proc_macro2::TokenStream;
+
+use self::names::Names;
+pub use self::names::snake_case;
+
+/// One module of generated code.
+pub struct Module {
+    pub name: &'static str,
+    /// What it holds, in a sentence.
+    pub summary: &'static str,
+    /// Whether its public items are part of the interface.
+    pub is_exported: bool,
+    /// Its items, formatted.
+    pub text: String,
+}
+
+/// What every part of the generator reads.
+struct Context<'a> {
+    /// The name of the instruction set.
+    name: &'a str,
+    program: &'a Program,
+    spec: &'a Spec,
+    names: Names,
+}
+
+type Items = fn(&Context) -> Vec<TokenStream>;
+
+/// Each module's name, whether it is exported, its summary and its items.
+#[rustfmt::skip]
+const MODULES: [(&str, bool, &str, Items); 11] = [
+    ("instructions", true, "The instructions and their operands.", |it| it.types()),
+    ("state", true, "The configuration and the machine state.", |it| it.state()),
+    ("exceptions", true, "The exceptions.", |it| it.exceptions()),
+    ("decode", false, "Bytes to instructions.", |it| it.decoders()),
+    ("encode", false, "Instructions to bytes.", |it| it.encoders()),
+    ("syntax", false, "Instructions to text.", |it| it.syntax()),
+    ("names", false, "The names of the members of enumerations.", |it| it.name_tables()),
+    ("plans", false, "What each instruction works out once, when it is decoded.", |it| it.plans()),
+    ("operations", false, "What instructions do each time that they run.", |it| it.operations()),
+    ("routines", false, "Hooks, handlers, and the functions that are not inlined.", |it| it.routines()),
+    ("model", false, "The runtime's traits, implemented for the machine state.", |it| it.model()),
+];
+
+/// The names of the modules that some specification may have.
+pub fn module_names() -> impl Iterator<Item = &'static str> {
+    MODULES.iter().map(|module| module.0)
+}
+
+/// The modules for an instruction set with this name, without those that would be empty.
+pub fn modules(program: &Program, name: &str) -> Vec<Module> {
+    let context = Context {
+        name,
+        program,
+        spec: &program.spec,
+        names: Names::of(program),
+    };
+    let modules = MODULES.iter().map(|&(name, is_exported, summary, items)| {
+        let items: Vec<_> = items(&context).into_iter().map(format).collect();
+        Module {
+            name,
+            summary,
+            is_exported,
+            text: items.join("\n"),
+        }
+    });
+    modules.filter(|module| !module.text.is_empty()).collect()
+}
+
+fn format(item: TokenStream) -> String {
+    let file = syn::parse2(item).expect("the generator writes valid Rust");
+    prettyplease::unparse(&file)
+}
+
+impl Context<'_> {
+    /// The name of a declaration, and where it stands.
+    fn citation(&self, declaration: &Declaration) -> String {
+        match declaration.span.line {
+            0 => format!("`{}`", declaration.name),
+            _ => format!(
+                "`{}` ({})",
+                declaration.name,
+                self.spec.locate(declaration.span)
+            ),
+        }
+    }
+
+    /// The doc comment of a declaration, followed by its citation.
+    fn doc(&self, declaration: &Declaration) -> TokenStream {
+        let citation = self.citation(declaration);
+        code::doc(format!("{}\n\n{citation}", declaration.doc).trim_start())
+    }
+}
