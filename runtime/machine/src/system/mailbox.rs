@@ -13,7 +13,11 @@ impl Mailbox {
     /// A bit for each of its bytes that lies in this range.
     #[inline]
     pub fn bytes_within(&self, address: u64, size: u64) -> u8 {
+        let end = address.wrapping_add(size);
+        if end <= self.address || self.address + Self::SIZE <= address {
+            return 0;
+        }
         let clamp = |edge: u64| edge.saturating_sub(self.address).min(Self::SIZE);
-        ((1u16 << clamp(address.saturating_add(size))) - (1 << clamp(address))) as u8
+        ((1u16 << clamp(end)) - (1 << clamp(address))) as u8
     }
 }

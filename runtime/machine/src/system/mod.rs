@@ -253,7 +253,7 @@ impl Bus for System {
     }
 
     /// Serves data that shares a page with code too, which would otherwise take the slowest path.
-    #[inline]
+    #[inline(always)]
     fn store_cached(&mut self, address: u64, size: usize, value: u64) -> bool {
         self.store_directly(address, size, value)
             || (size.is_power_of_two() && address & (size as u64 - 1) == 0)
