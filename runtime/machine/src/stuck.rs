@@ -44,7 +44,7 @@ impl Location {
         let length = usize::from(site.length);
         let encoding = (1..=size_of_val(&site.bits))
             .contains(&length)
-            .then(|| Encoding::from_image(site.bits.into(), length, M::INFO.byte_order));
+            .then(|| Encoding::from_image(site.bits, length, M::INFO.byte_order));
         Self::new::<M>(cpu.config(), site.address, encoding)
     }
 }

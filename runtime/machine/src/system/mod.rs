@@ -255,10 +255,14 @@ impl Bus for System {
     /// Serves data that shares a page with code too, which would otherwise take the slowest path.
     #[inline(always)]
     fn store_cached(&mut self, address: u64, size: usize, value: u64) -> bool {
-        self.store_directly(address, size, value)
-            || (size.is_power_of_two() && address & (size as u64 - 1) == 0)
-                && (self.translation(AccessKind::Store, address))
-                    .is_some_and(|at| self.store_to_ram(at, &value.to_le_bytes()[..size]))
+        if self.store_directly(address, size, value) {
+            return true;
+        }
+        let is_aligned = size.is_power_of_two() && address & (size as u64 - 1) == 0;
+        match self.translation(AccessKind::Store, address) {
+            Some(at) if is_aligned => self.store_to_ram(at, &value.to_le_bytes()[..size]),
+            _ => false,
+        }
     }
 
     fn cached_translation(&mut self, kind: AccessKind, address: u64) -> Option<u64> {
