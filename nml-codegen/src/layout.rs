@@ -13,7 +13,8 @@ const ALLOWED_LINTS: &str = "\
     clippy::pedantic,
     missing_docs,
     rustdoc::all,
-    unused_comparisons,";
+    unused_comparisons,
+    unused_imports,";
 
 /// What the modules have in scope, through `use super::*`.
 const PRELUDE: &str = "\

@@ -260,7 +260,8 @@ impl<'a, 's> Expander<'a, 's> {
                 Unary(..) | Binary(..) | DynamicSlice(..) | Select(..)
             )
         });
-        if (is_static || !computes) && !value.exceeds(MAX_REPEATED_VALUE) {
+        let selects = value.any(&mut |part| matches!(part.kind(), Select(..)));
+        if (is_static && !selects || !computes) && !value.exceeds(MAX_REPEATED_VALUE) {
             return value;
         }
         if !is_static || self.mode == Mode::Routine {

@@ -1,0 +1,14 @@
+//! Generates the RV32 and RV64 models from one specification.
+
+use nml_codegen::{Build, Error};
+
+fn main() -> Result<(), Error> {
+    for xlen in [32, 64] {
+        Build::new("riscv.nml")
+            .define("XLEN", xlen)
+            .name(format!("rv{xlen}"))
+            .deny_warnings()
+            .generate()?;
+    }
+    Ok(())
+}
