@@ -111,7 +111,7 @@ impl Generator<'_> {
         guest.code(&[
             csrw(PMPADDR0, T0),
             addi(T0, ZERO, -1),
-            csrw(PMPADDR0 + 1, T0),
+            csrw(PMPADDR1, T0),
         ]);
         guest.code(&[csrw(MCOUNTEREN, T0), csrw(SCOUNTEREN, T0), csrw(MIE, T0)]);
         guest.constant(T0, 0x0f0f).code(&[csrw(PMPCFG0, T0)]);
@@ -165,7 +165,7 @@ impl Generator<'_> {
         let pointer = self.pick(&POINTERS);
         let offset = self.random.random_range(-512..512) * self.pick(&[4, 4, 4, 4, 4, 1]);
         let distance = self.random.random_range(-6..30) * 2;
-        let csr = self.pick(&[1, 2, 0x100, 0x140, 0x144, MIP, MINSTRET, 0xc00, 0xc02]);
+        let csr = self.pick(&[FFLAGS, FRM, SSTATUS, MIP, MINSTRET, INSTRET]);
         encode(&[match self.random.random_range(0..100) {
             0..30 => addi(rd, a, offset),
             30..36 => lw(rd, pointer, offset),
