@@ -20,7 +20,7 @@ macro_rules! limits {
 
 limits! {
     SOURCE_BYTES = 1 << 24, "bytes in all files together", "the specification is too large";
-    TOKENS = 1 << 21, "tokens after includes and macros", "the specification is too long";
+    TOKENS = 1 << 20, "tokens after includes and macros", "the specification is too long";
     TOKEN_BYTES = 1 << 13, "bytes", "this name, number or string is too long";
     INCLUDES = 1 << 12, "includes", "too many files are included";
     INCLUDE_DEPTH = 64, "levels", "includes nest too deeply";
@@ -28,6 +28,7 @@ limits! {
     REVISION_TAGS = 1 << 12, "tags", "the list of revisions is too long";
     NESTING = 1000, "levels, where each operator of a chain and each `elif` is one", "this is nested too deeply";
     CALL_DEPTH = 128, "levels", "functions or rules use each other too deeply";
+    RULE_MEMBERS = 256, "parameters and attributes", "this rule is too large";
     WIDTH = 1 << 12, "bits", "this value is too wide";
     CONSTANT_BITS = 1 << 14, "bits", "this constant is too large";
     EXPONENT_BITS = 64, "bits", "this exponent is too large";

@@ -201,6 +201,14 @@ impl Checker<'_> {
         reach([rule], alternatives).filter(is_leaf).collect()
     }
 
+    pub(super) fn require_assignable(&mut self, modes: Vec<RuleId>, span: Span) {
+        self.obligations.extend(
+            modes
+                .into_iter()
+                .map(|mode| Obligation::Assignable(mode, span)),
+        );
+    }
+
     /// An alternative of a mode that cannot be assigned.
     pub(super) fn unassignable(&mut self, mode: RuleId) -> Option<RuleId> {
         let leaves = self.leaves(mode);

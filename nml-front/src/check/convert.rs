@@ -1,11 +1,13 @@
 //! Turns a term into what its context needs: a value of some type, a condition, a type, a constant.
 
+use std::cmp::Reverse;
+
 use nml_ir::{BinaryOp, Bits, Diagnostic, Expr, ExprKind, Instance, Span, Type};
 use num_bigint::{BigInt, Sign};
 use num_traits::ToPrimitive;
 
 use super::Checker;
-use super::meaning::{Meaning, Place, Term, Ty, Value};
+use super::meaning::{Meaning, Members, Place, Term, Ty, Value};
 use super::scope::Purpose;
 use crate::limits;
 use crate::report::{Fallible, count, error};
@@ -16,6 +18,14 @@ pub fn fits(number: &BigInt, width: u32) -> bool {
     match number.sign() {
         Sign::Minus => (!number).bits() < width.into(),
         _ => number.bits() <= width.into(),
+    }
+}
+
+/// The value of a typed constant that converts to other types, as any but an enumeration's does.
+fn adaptable_constant(term: &Term) -> Option<BigInt> {
+    match &term.meaning {
+        Meaning::Value(value) if value.ty.members == Members::None => term.meaning.as_integer(),
+        _ => None,
     }
 }
 
@@ -76,7 +86,7 @@ impl Checker<'_> {
         }
     }
 
-    /// A term as a value of exactly this type. Only untyped constants are converted.
+    /// A term as a value of exactly this type. Only constants are converted.
     pub(super) fn value_as(&mut self, term: &Term, ty: Ty) -> Fallible<Value> {
         match &term.meaning {
             Meaning::Number(number) => {
@@ -96,6 +106,10 @@ impl Checker<'_> {
                 let value = self.value(term)?;
                 if value.ty.kind == ty.kind {
                     Ok(value)
+                } else if let Some(number) =
+                    adaptable_constant(term).filter(|_| ty.kind != Type::Bool)
+                {
+                    Ok(Value::computed(self.truncate(&number, ty, term.span), ty))
                 } else if self.is_elastic(term) && ty.is_integer() {
                     Ok(Value::computed(value.expr.zero_extend(ty.width()), ty))
                 } else {
@@ -108,19 +122,18 @@ impl Checker<'_> {
 
     /// A term as the bits to assign to something of this type, whose width alone must match.
     pub(super) fn assigned(&mut self, term: &Term, ty: Ty) -> Fallible<Expr> {
-        if self.own_type(term).is_none() || self.is_elastic(term) {
-            return Ok(self.value_as(term, ty)?.expr);
+        match self.own_type(term) {
+            Some(own) if own.width() == ty.width() => Ok(self.value(term)?.expr),
+            Some(own) if !self.is_elastic(term) && adaptable_constant(term).is_none() => {
+                let message = format!(
+                    "expected {}, found {}",
+                    count(ty.width(), "bit"),
+                    own.width()
+                );
+                self.fail(error(term.span, message).help(conversion_hint(own, ty)))
+            }
+            _ => Ok(self.value_as(term, ty)?.expr),
         }
-        let value = self.value(term)?;
-        if value.ty.width() != ty.width() {
-            let message = format!(
-                "expected {}, found {}",
-                count(ty.width(), "bit"),
-                value.ty.width()
-            );
-            return self.fail(error(term.span, message).help(conversion_hint(value.ty, ty)));
-        }
-        Ok(value.expr)
     }
 
     fn truncate(&mut self, number: &BigInt, ty: Ty, span: Span) -> Expr {
@@ -136,10 +149,13 @@ impl Checker<'_> {
 
     /// The type in which operands meet: that of the first which is not free to adapt.
     pub(super) fn common_type(&mut self, operands: &[&Term]) -> Fallible<Ty> {
-        let typed = operands
-            .iter()
-            .filter_map(|term| Some((self.is_elastic(term), self.own_type(term)?)));
-        match typed.min_by_key(|&(is_elastic, _)| is_elastic) {
+        let typed = operands.iter().filter_map(|term| {
+            let ty = self.own_type(term)?;
+            // Among constants the widest type wins.
+            let as_constant = adaptable_constant(term).map(|_| Reverse(ty.width()));
+            Some(((as_constant, self.is_elastic(term)), ty))
+        });
+        match typed.min_by_key(|&(readiness_to_adapt, _)| readiness_to_adapt) {
             Some((_, ty)) => Ok(ty),
             None => {
                 let culprit = operands

@@ -64,6 +64,16 @@ fn segments(mut format: &str) -> Result<Vec<Segment<'_>>, &str> {
     Ok(segments)
 }
 
+/// Roughly what copying a text costs, counted in expressions.
+fn weight(text: &[Piece]) -> usize {
+    let weights = text.iter().map(|piece| match piece {
+        Piece::Literal(literal) => 1 + literal.len() / 16,
+        Piece::If(_, then, otherwise) => 1 + weight(then) + weight(otherwise),
+        _ => 1,
+    });
+    weights.sum()
+}
+
 /// Appends a piece, joining literals.
 fn push(text: &mut Text, piece: Piece) {
     match (text.last_mut(), piece) {
@@ -135,6 +145,7 @@ impl Checker<'_> {
                 this.print(marker, &arguments[next - 1], None, &mut text)
             }
         })?;
+        self.spend(weight(&text), format.span)?;
         Ok(text)
     }
 

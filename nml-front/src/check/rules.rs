@@ -71,6 +71,9 @@ impl Checker<'_> {
         head: RuleHead,
         text: &ast::AndRule,
     ) -> Fallible<RuleId> {
+        let members = text.parameters.len() + text.attributes.len();
+        self.within(limits::RULE_MEMBERS, members, heading.span)?;
+        self.spend(members, heading.span)?;
         self.require_distinct(
             "parameter",
             text.parameters.iter().map(|parameter| &parameter.name),
@@ -368,18 +371,13 @@ impl Checker<'_> {
                 let what = format!("an instance of `{}`", self.spec[wanted].declaration.name);
                 self.expected(&what, argument)
             }
-            (Slot::Immediate(ty), meaning) => {
-                // A constant of another type is converted too, by its value.
-                let number = meaning.as_integer().filter(|_| ty.is_integer());
-                let converted = number.map(|number| Term {
-                    meaning: Meaning::Number(number),
-                    span: argument.span,
-                });
-                let value = self.value_as(converted.as_ref().unwrap_or(argument), ty)?;
+            (Slot::Immediate(ty), _) => {
+                let value = self.value_as(argument, ty)?;
                 Ok(match value.place {
                     Place::Location(modes)
                         if modes.iter().all(|&mode| self.unassignable(mode).is_none()) =>
                     {
+                        self.require_assignable(modes, argument.span);
                         Argument::Reference(value.expr)
                     }
                     _ => Argument::Value(value.expr),

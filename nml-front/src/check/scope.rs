@@ -190,8 +190,7 @@ impl Checker<'_> {
             return Ok(meaning.clone());
         }
 
-        // Looking for a hint costs as much as this.
-        self.spend(self.declarations.len() / 16, span)?;
+        self.spend_on_hint(name, self.declarations.len() + self.frame.bound.len(), span)?;
         let fault = error(span, format!("unknown name `{name}`"));
         let namesakes = self.declarations.iter().filter(|other| {
             &*other.name.text == name

@@ -4,7 +4,7 @@ use nml_ir::{ExprKind, Instance, Span, Stmt, StmtKind, Type};
 use num_traits::ToPrimitive;
 
 use super::Checker;
-use super::alternatives::Obligation;
+
 use super::meaning::{Meaning, Place, Term};
 use super::scope::Purpose;
 use crate::report::{Fallible, error};
@@ -123,12 +123,7 @@ impl Checker<'_> {
             Place::ReadOnly(reason) => {
                 return self.fail(error(target.span, "this cannot be assigned").help(reason));
             }
-            Place::Location(modes) => {
-                let obligations = modes
-                    .into_iter()
-                    .map(|mode| Obligation::Assignable(mode, target.span));
-                self.obligations.extend(obligations);
-            }
+            Place::Location(modes) => self.require_assignable(modes, target.span),
         }
         let value = if self.is_elastic(&target) && self.own_type(&source).is_some() {
             self.integer(&source)?.expr.zero_extend(location.ty.width())

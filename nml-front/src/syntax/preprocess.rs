@@ -243,7 +243,9 @@ impl Preprocessor<'_, '_> {
 
     /// Counts tokens before they are read. `origin` is where they are used, if not where they stand.
     fn count_tokens(&mut self, lexemes: &[Lexeme], origin: Option<Span>) -> Fallible<()> {
-        self.tokens_read += lexemes.len();
+        // A long token costs as much as several, since each use of it is copied.
+        let weights = lexemes.iter().map(|lexeme| 1 + lexeme.text.len() / 64);
+        self.tokens_read += weights.sum::<usize>();
         match lexemes.last() {
             Some(last) => self.within(
                 limits::TOKENS,

@@ -1,6 +1,6 @@
 //! Built-ins on floats.
 
-use nml_ir::{Expr, ExprKind, FloatFormat, FloatOp, Intrinsic, Role, Span, Type};
+use nml_ir::{Diagnostic, Expr, ExprKind, FloatFormat, FloatOp, Intrinsic, Role, Span, Type};
 
 use super::{Builtin, builtin};
 use crate::check::Checker;
@@ -97,6 +97,9 @@ fn apply(checker: &mut Checker<'_>, arguments: &[Term], op: FloatOp) -> Fallible
 }
 
 fn from_integer(checker: &mut Checker<'_>, arguments: &[Term], op: FloatOp) -> Fallible<Meaning> {
+    if let Some(same) = unconverted(checker, arguments)? {
+        return Ok(same);
+    }
     let (ty, format) = float_type(checker, &arguments[0])?;
     let integer = checker.unsigned_operand(&arguments[1])?;
     require_convertible(checker, integer.width(), arguments[1].span)?;
@@ -108,6 +111,9 @@ fn from_integer(checker: &mut Checker<'_>, arguments: &[Term], op: FloatOp) -> F
 }
 
 fn to_integer(checker: &mut Checker<'_>, arguments: &[Term], op: FloatOp) -> Fallible<Meaning> {
+    if let Some(same) = unconverted(checker, arguments)? {
+        return Ok(same);
+    }
     let ty = checker.integer_type(&arguments[0])?;
     require_convertible(checker, ty.width(), arguments[0].span)?;
     let (value, format) = float_value(checker, &arguments[1])?;
@@ -115,6 +121,27 @@ fn to_integer(checker: &mut Checker<'_>, arguments: &[Term], op: FloatOp) -> Fal
         checker.float_operation(op, format, [value], ty.width()),
         ty,
     ))
+}
+
+/// The dialect lets a value through any conversion to its own type, which is seldom what is meant.
+fn unconverted(checker: &mut Checker<'_>, arguments: &[Term]) -> Fallible<Option<Meaning>> {
+    let ty = checker.as_type(&arguments[0])?;
+    if checker
+        .own_type(&arguments[1])
+        .is_none_or(|own| own.kind != ty.kind)
+    {
+        return Ok(None);
+    }
+    let warning = Diagnostic::warning(format!("this is a `{ty}` already, so it is not converted"));
+    checker.report(
+        warning
+            .at(arguments[1].span, "")
+            .help("to read its bits as another type, `cast` it first"),
+    );
+    Ok(Some(Meaning::computed(
+        checker.value(&arguments[1])?.expr,
+        ty,
+    )))
 }
 
 fn require_convertible(checker: &mut Checker<'_>, width: u32, span: Span) -> Fallible<()> {
