@@ -1,16 +1,17 @@
 //! Diagnostics as text, with the lines that they point at.
 
+use std::ops::Range;
+
 use codespan_reporting::diagnostic::{self as report, LabelStyle};
 use codespan_reporting::files::SimpleFiles;
 use codespan_reporting::term::{self, termcolor::Buffer};
-use nml_ir::{Diagnostic, Severity, SourceFile};
+use nml_ir::{Diagnostic, Severity, SourceFile, Span};
 
 /// Shows `diagnostics`, whose spans index `files`, with ANSI colours if `color` is set.
 pub fn render(diagnostics: &[Diagnostic], files: &[SourceFile], color: bool) -> String {
     let mut sources = SimpleFiles::new();
     for file in files {
-        let path = file.path.as_ref().map(|path| path.display().to_string());
-        sources.add(path.unwrap_or_else(|| file.name.clone()), &file.text);
+        sources.add(shown_path(file), &file.text);
     }
     let config = term::Config {
         chars: term::Chars::ascii(),
@@ -33,21 +34,56 @@ fn convert(diagnostic: &Diagnostic, files: &[SourceFile]) -> report::Diagnostic<
         Severity::Error => report::Severity::Error,
         Severity::Warning => report::Severity::Warning,
     };
-    let labels = diagnostic.labels.iter().filter_map(|label| {
-        let file = label.span.file as usize;
-        let range = label.span.start as usize..label.span.end as usize;
+    let mut labels = Vec::new();
+    let mut notes = Vec::new();
+    for label in &diagnostic.labels {
+        let Span {
+            file,
+            start,
+            end,
+            line,
+        } = label.span;
+        let range = start as usize..end as usize;
         // Predeclared names have an empty span, which is no place to point at.
-        files.get(file)?.text.get(range.clone())?;
+        let is_real = |source: &&SourceFile| line > 0 && source.text.get(range.clone()).is_some();
+        let Some(source) = files.get(file as usize).filter(is_real) else {
+            continue;
+        };
+        if has_long_line(&source.text, range.clone()) {
+            notes.push(format!(
+                "at {}:{line}, which is too long to show",
+                shown_path(source)
+            ));
+            continue;
+        }
         let style = if label.is_primary {
             LabelStyle::Primary
         } else {
             LabelStyle::Secondary
         };
-        (label.span.line > 0)
-            .then(|| report::Label::new(style, file, range).with_message(&label.text))
-    });
+        labels.push(report::Label::new(style, file as usize, range).with_message(&label.text));
+    }
+    notes.extend(diagnostic.help.iter().map(|text| format!("help: {text}")));
     report::Diagnostic::new(severity)
         .with_message(&diagnostic.message)
-        .with_labels_iter(labels)
-        .with_notes_iter(diagnostic.help.iter().map(|text| format!("help: {text}")))
+        .with_labels(labels)
+        .with_notes(notes)
+}
+
+fn shown_path(file: &SourceFile) -> String {
+    file.path
+        .as_ref()
+        .map_or_else(|| file.name.clone(), |path| path.display().to_string())
+}
+
+/// Whether the range touches a line that would flood the terminal.
+fn has_long_line(text: &str, range: Range<usize>) -> bool {
+    const LONGEST_SHOWN: usize = 1000;
+    let start = text[..range.start].rfind('\n').unwrap_or(0);
+    let end = text[range.end..]
+        .find('\n')
+        .map_or(text.len(), |rest| range.end + rest);
+    text[start..end]
+        .lines()
+        .any(|line| line.len() > LONGEST_SHOWN)
 }

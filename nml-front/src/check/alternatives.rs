@@ -106,7 +106,7 @@ impl Checker<'_> {
         if depth <= self.rule_facts[rule.0].depth {
             return Ok(());
         }
-        self.within(limits::CALL_DEPTH, depth, span)?;
+        self.within_total(limits::CALL_DEPTH, depth, span)?;
         self.rule_facts[rule.0].depth = depth;
         let containers = self.rule_facts[rule.0].containers.clone();
         containers

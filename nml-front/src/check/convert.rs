@@ -139,7 +139,7 @@ impl Checker<'_> {
     fn truncate(&mut self, number: &BigInt, ty: Ty, span: Span) -> Expr {
         let bits = Bits::from_signed(ty.width(), number);
         if !fits(number, ty.width()) {
-            let warning = Diagnostic::warning(format!("this constant loses bits as a `{ty}`"))
+            let warning = Diagnostic::warning(format!("this constant loses bits in `{ty}`"))
                 .at(span, format!("{number:#x} becomes {:#x}", bits.unsigned()))
                 .help("if that is meant, say so with `coerce`");
             self.report(warning);

@@ -138,7 +138,7 @@ impl Checker<'_> {
         body: Body,
     ) -> Fallible<FunctionId> {
         let depth = self.frame.deepest_use + 1;
-        self.within(limits::CALL_DEPTH, depth, declaration.span)?;
+        self.within_total(limits::CALL_DEPTH, depth, declaration.span)?;
         let mut effects = Effects::new();
         self.block_effects(&body.statements, &mut effects);
         self.spec.functions.push(Function {

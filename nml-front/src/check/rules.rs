@@ -170,7 +170,7 @@ impl Checker<'_> {
             deepest = deepest.max(self.rule_facts[part.0].depth);
         }
         self.rule_facts[id.0].depth = deepest + 1;
-        self.within(limits::CALL_DEPTH, deepest + 1, span)?;
+        self.within_total(limits::CALL_DEPTH, deepest + 1, span)?;
         Ok(id)
     }
 

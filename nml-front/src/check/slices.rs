@@ -44,9 +44,12 @@ impl Checker<'_> {
     fn bit_position(&mut self, position: &BigInt, ty: Ty, span: Span) -> Fallible<u32> {
         match position.to_u32().filter(|&position| position < ty.width()) {
             Some(position) => Ok(position),
-            None => self.fail(error(span, format!("a `{ty}` has no bit {position}")).help(
-                format!("its bits are numbered from 0 to {}", ty.width() - 1),
-            )),
+            None => self.fail(
+                error(span, format!("`{ty}` has no bit {position}")).help(format!(
+                    "its bits are numbered from 0 to {}",
+                    ty.width() - 1
+                )),
+            ),
         }
     }
 

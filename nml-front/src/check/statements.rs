@@ -207,7 +207,9 @@ impl Checker<'_> {
                 let term = self.term(value)?;
                 Ok(StmtKind::Return(Some(self.assigned(&term, ty)?)))
             }
-            (None, Some(ty)) => self.fail_at(span, format!("this must return a `{ty}`")),
+            (None, Some(ty)) => {
+                self.fail_at(span, format!("this must return a value of type `{ty}`"))
+            }
             (Some(value), None) => self.fail(
                 error(value.span, "this function has no result")
                     .help("declare one after its parameters, with `-> T`"),

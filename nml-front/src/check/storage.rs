@@ -337,6 +337,7 @@ impl Checker<'_> {
         })
     }
 
+    /// A typed index is unsigned, whatever its type.
     fn constant_index(&mut self, index: &Term, length: u128) -> Fallible<u128> {
         let number = match &index.meaning {
             Meaning::Value(Value { expr, ty, .. }) if ty.is_integer() => expr

@@ -132,7 +132,9 @@ fn unconverted(checker: &mut Checker<'_>, arguments: &[Term]) -> Fallible<Option
     {
         return Ok(None);
     }
-    let warning = Diagnostic::warning(format!("this is a `{ty}` already, so it is not converted"));
+    let warning = Diagnostic::warning(format!(
+        "this has the type `{ty}` already, so it is not converted"
+    ));
     checker.report(
         warning
             .at(arguments[1].span, "")

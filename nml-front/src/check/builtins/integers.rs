@@ -52,7 +52,7 @@ fn extend(checker: &mut Checker<'_>, arguments: &[Term], is_signed: bool) -> Fal
         let fault = error(
             arguments[1].span,
             format!(
-                "a `{}` cannot be extended to `{ty}`, which is no wider",
+                "`{}` cannot be extended to `{ty}`, which is no wider",
                 value.ty
             ),
         );
@@ -83,7 +83,7 @@ fn coerce(checker: &mut Checker<'_>, arguments: &[Term]) -> Fallible<Meaning> {
 fn on_bits(checker: &mut Checker<'_>, arguments: &[Term], op: UnaryOp) -> Fallible<Meaning> {
     let (Value { expr, ty, .. }, span) = (checker.integer(&arguments[0])?, arguments[0].span);
     if op == UnaryOp::SwapBytes && ty.width() % 8 != 0 {
-        return checker.fail_at(span, format!("a `{ty}` is not a whole number of bytes"));
+        return checker.fail_at(span, format!("`{ty}` is not a whole number of bytes"));
     }
     // Reversing a constant takes a step for each bit.
     checker.spend(

@@ -112,7 +112,7 @@ fn require_size(checker: &mut Checker<'_>, ty: Ty, span: Span) -> Fallible<()> {
     if !is_access_width(ty.width()) {
         return checker.fail_at(
             span,
-            format!("an access has 1, 2, 4, 8 or 16 bytes, so it cannot be a `{ty}`"),
+            format!("an access has 1, 2, 4, 8 or 16 bytes, so its type cannot be `{ty}`"),
         );
     }
     Ok(())

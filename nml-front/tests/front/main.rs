@@ -1,0 +1,12 @@
+//! Tests of the front end through its public interface.
+
+mod book;
+mod errors;
+mod extensions;
+mod files;
+mod limits;
+mod mutation;
+mod preprocessor;
+mod quirks;
+mod semantics;
+mod support;
