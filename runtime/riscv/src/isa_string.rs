@@ -61,7 +61,9 @@ pub fn settings(extensions: &str) -> Result<Vec<(&'static str, bool)>, String> {
     for extension in &named {
         if let Some(missing) = extension.part_of.iter().find(|setting| !is_on(setting)) {
             let (part, whole) = (extension.name, missing.trim_start_matches("has_"));
-            return Err(format!("`{part}` is available only together with `{whole}`"));
+            return Err(format!(
+                "`{part}` is available only together with `{whole}`"
+            ));
         }
     }
     let all = EXTENSIONS.iter().flat_map(|extension| extension.settings);
@@ -80,7 +82,8 @@ fn find(name: &str) -> Result<&'static Extension, String> {
 fn names(extensions: &str) -> Vec<&str> {
     let mut names = Vec::new();
     for group in extensions.split('_') {
-        let (mut letters, long) = group.split_at(group.find(['z', 's', 'x']).unwrap_or(group.len()));
+        let (mut letters, long) =
+            group.split_at(group.find(['z', 's', 'x']).unwrap_or(group.len()));
         while let Some(letter) = letters.chars().next() {
             let (name, rest) = letters.split_at(letter.len_utf8());
             names.push(name);

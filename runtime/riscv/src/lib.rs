@@ -1,5 +1,10 @@
 //! The RV32 and RV64 models, generated from the RISC-V specification.
 
+mod isa_string;
+mod platform;
+
+pub use self::platform::RiscV;
+
 /// The RV32 model.
 pub mod rv32 {
     include!(concat!(env!("OUT_DIR"), "/rv32.rs"));

@@ -39,7 +39,7 @@ macro_rules! instructions {
         { $($other:tt)* })*) => {$(
         pub fn $name($($register: u8,)* $($number: $ty)?) -> Instruction {
             Instruction::$variant {
-                $($register: X { i: $register },)*
+                $($register: X($register),)*
                 $($number: $number.try_into().ok().expect("the number fits"),)?
                 $($other)*
             }
@@ -56,7 +56,7 @@ instructions! {
     auipc = Auipc(rd; imm: u32) {}
     beq = Beq(rs1, rs2; offset: i32) {}
     bne = Bne(rs1, rs2; offset: i32) {}
-    csrr = Csrrs(rd; csr: u16) { source: X { i: ZERO } }
+    csrr = Csrrs(rd; csr: u16) { source: X(ZERO) }
     ecall = Ecall() {}
     jal = Jal(rd; offset: i32) {}
     jalr = Jalr(rd, rs1; offset: i32) {}
@@ -68,7 +68,7 @@ instructions! {
     mul = Mul(rd, rs1, rs2) {}
     sc_w = ScW(rd, rs2, rs1) { ordering: 0 }
     sd = Sd(rs2, rs1; offset: i32) {}
-    sfence_vma = SfenceVma() { rs1: X { i: ZERO }, rs2: X { i: ZERO } }
+    sfence_vma = SfenceVma() { rs1: X(ZERO), rs2: X(ZERO) }
     sh = Sh(rs2, rs1; offset: i32) {}
     slli = Slli(rd, rs1; shamt: u8) {}
     sltu = Sltu(rd, rs1, rs2) {}
@@ -78,7 +78,7 @@ instructions! {
 }
 
 pub fn csrw(csr: u16, source: u8) -> Instruction {
-    let (rd, source) = (X { i: ZERO }, X { i: source });
+    let (rd, source) = (X(ZERO), X(source));
     Instruction::Csrrw { rd, csr, source }
 }
 
