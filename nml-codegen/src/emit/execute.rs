@@ -114,6 +114,29 @@ impl Context<'_> {
             .collect()
     }
 
+    /// `Model::common_operations`, if the specification names any.
+    pub(super) fn common_operations(&self) -> Option<TokenStream> {
+        let operations = self.program.operations.iter().zip(&self.names.operations);
+        let visits: Vec<_> = operations
+            .filter(|(operation, _)| operation.is_common(self.spec, &self.program.callees))
+            .map(|(operation, names)| {
+                let name = &names.name;
+                match operation.output_width {
+                    0 => quote!(visitor.run::<operations::#name>();),
+                    1 => quote!(visitor.branch::<operations::#name>();),
+                    _ => quote!(visitor.jump::<operations::#name>();),
+                }
+            })
+            .collect();
+        (!visits.is_empty()).then(|| {
+            quote! {
+                fn common_operations(visitor: &mut impl runtime::OperationVisitor<Self>) {
+                    #(#visits)*
+                }
+            }
+        })
+    }
+
     fn operation(&self, id: usize, operation: &Operation) -> [TokenStream; 2] {
         let names = &self.names.operations[id];
         let fields = names

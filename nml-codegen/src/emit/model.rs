@@ -218,6 +218,7 @@ impl Context<'_> {
 
     fn model_impl(&self) -> TokenStream {
         let (constructors, state) = (self.constructor_methods(), self.state_methods());
+        let common_operations = self.common_operations();
         let hooks = [
             self.handle_method(),
             self.hook(Hook::Reset, "reset", &[]),
@@ -252,6 +253,7 @@ impl Context<'_> {
                     plans::plan(instruction, site, planner)
                 }
 
+                #common_operations
                 #state
                 #(#hooks)*
             }

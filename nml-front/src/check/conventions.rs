@@ -52,6 +52,7 @@ impl Checker<'_> {
             Self::special_ops,
             Self::byte_order,
             Self::elf_machine,
+            Self::common_instructions,
         ];
         // Each step reports its own errors.
         self.each(steps, |this, step| step(this))
@@ -257,6 +258,20 @@ impl Checker<'_> {
                 )
             }
             _ => Ok(()),
+        }
+    }
+
+    fn common_instructions(&mut self) -> Fallible<()> {
+        let (names, span) = match self.globals.get("COMMON_INSTRUCTIONS") {
+            Some((Ok(Meaning::String(names)), span)) => (names.clone(), span),
+            Some((Ok(_), span)) => {
+                return self.fail_at(span, "`COMMON_INSTRUCTIONS` must be a string");
+            }
+            _ => return Ok(()),
+        };
+        match (names.split_whitespace()).find(|name| self.globals.get(name).is_none()) {
+            Some(name) => self.fail_at(span, format!("there is no instruction `{name}`")),
+            None => Ok(()),
         }
     }
 }

@@ -2,10 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::effects::Callees;
 use super::expand::{describes_site, is_static};
 use super::stage::Stager;
 use super::tidy::Tidy;
-use crate::{Body, Declaration, Expr, ExprKind, Local, LocalId, Role, Stmt, StmtKind};
+use crate::{
+    Body, Constant, Declaration, Expr, ExprKind, Local, LocalId, Role, Spec, Stmt, StmtKind,
+};
 
 /// The longest array whose index is stored in a byte and needs no check at run time.
 const MAX_SLOTS: u128 = 256;
@@ -53,6 +56,22 @@ pub struct Operations {
     positions: FxHashMap<Identity, usize>,
 }
 
+impl Operation {
+    /// Whether it is how one of the instructions in `COMMON_INSTRUCTIONS` usually runs, and not a
+    /// variant that checks for a trap of its own or throws its result away.
+    pub fn is_common(&self, spec: &Spec, callees: &Callees) -> bool {
+        let Some(Constant::String(names)) = spec.constants.get("COMMON_INSTRUCTIONS") else {
+            return false;
+        };
+        let is_named = |user: &Declaration| names.split_whitespace().any(|it| it == user.name);
+        let effects = callees.effects(spec, &self.body.statements);
+        self.is_restartable
+            && self.users.iter().any(is_named)
+            && (!effects.stops || effects.accesses_memory)
+            && (self.output_width > 0 || effects.stores || !effects.writes.is_empty())
+    }
+}
+
 impl Stager<'_> {
     pub(super) fn operation(&mut self, mut statements: Vec<Stmt>, output_width: u32) -> Invocation {
         let is_restartable = is_restartable(&self.tidy, &statements);
@@ -62,6 +81,8 @@ impl Stager<'_> {
             arguments: Vec::new(),
             locals: Vec::new(),
             renumbered: FxHashMap::default(),
+            is_destination: false,
+            destinations: Vec::new(),
         };
         hoister.block(&mut statements);
         let Hoister {
@@ -106,6 +127,11 @@ struct Hoister<'a, 'b> {
     arguments: Vec<Expr>,
     locals: Vec<Local>,
     renumbered: FxHashMap<LocalId, LocalId>,
+    /// Whether it is in the place that is assigned. That shares no field with what is read, so an
+    /// instruction with two operands has the same operation as its form with three.
+    is_destination: bool,
+    /// `is_destination` for each field.
+    destinations: Vec<bool>,
 }
 
 impl Hoister<'_, '_> {
@@ -113,7 +139,10 @@ impl Hoister<'_, '_> {
         for statement in statements {
             match &mut statement.kind {
                 StmtKind::Assign(location, value) => {
-                    (*location, *value) = (self.expr(location), self.expr(value));
+                    self.is_destination = true;
+                    *location = self.expr(location);
+                    self.is_destination = false;
+                    *value = self.expr(value);
                 }
                 _ => statement.map_inputs(|input| self.expr(input)),
             }
@@ -137,8 +166,10 @@ impl Hoister<'_, '_> {
         let width = expr.width();
         let length = |storage: crate::StorageId| self.stager.tidy.spec[storage].length;
         match expr.kind() {
+            // A constant index becomes a field too, which spares an implied register an operation.
             &ExprKind::Element(storage, ref index, span)
-                if self.is_known(index) && length(storage) <= Some(MAX_SLOTS) =>
+                if is_static(&self.stager.action.statics, index)
+                    && length(storage) <= Some(MAX_SLOTS) =>
             {
                 let index = self.field(index.zero_extend(8), length(storage));
                 Expr::new(ExprKind::Element(storage, index, span), width)
@@ -161,12 +192,16 @@ impl Hoister<'_, '_> {
 
     fn field(&mut self, value: Expr, slots: Option<u128>) -> Expr {
         let width = value.width();
-        let mut known = self.arguments.iter().zip(&self.fields);
-        let position = known.position(|(other, field)| *other == value && field.slots == slots);
+        let position = (0..self.fields.len()).find(|&it| {
+            self.arguments[it] == value
+                && self.fields[it].slots == slots
+                && self.destinations[it] == self.is_destination
+        });
         let position = position.unwrap_or_else(|| {
             let name = self.name(&value);
             self.fields.push(OperationField { name, width, slots });
             self.arguments.push(value);
+            self.destinations.push(self.is_destination);
             self.fields.len() - 1
         });
         Expr::new(ExprKind::Parameter(vec![position]), width)
