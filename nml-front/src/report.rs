@@ -71,12 +71,14 @@ pub fn error(span: Span, message: impl Into<String>) -> Diagnostic {
 
 /// The candidate of which `name` is most likely a misspelling.
 pub fn closest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
-    const LONGEST_TYPED_NAME: usize = 64;
+    // A comparison takes a step for each pair of characters.
+    const MOST_STEPS: usize = 1 << 21;
     let tolerance = (name.len() / 3).min(3);
-    let name = (name.len() <= LONGEST_TYPED_NAME).then(|| name.to_lowercase())?;
+    let name = name.to_lowercase();
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
+        .take(MOST_STEPS / (name.len() + 1).pow(2))
         .map(|candidate| {
             (
                 strsim::osa_distance(&name, &candidate.to_lowercase()),

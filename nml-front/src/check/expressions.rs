@@ -255,7 +255,7 @@ impl Checker<'_> {
             known.extend(self.structures[id].keys().map(|name| name.to_string()));
         }
 
-        self.spend_on_hint(&name.text, known.len(), name.span)?;
+        self.spend(known.len() / 8, name.span)?;
         let mut fault = error(name.span, format!("there is no {what} `{name}`"));
         if known.is_empty() {
             fault = fault.also(base.span, format!("this is {}", base.meaning.describe()));

@@ -143,11 +143,6 @@ impl Checker<'_> {
         }
     }
 
-    /// Accounts for comparing a misspelt name with this many others.
-    fn spend_on_hint(&mut self, name: &str, candidates: usize, span: Span) -> Fallible<()> {
-        self.spend(candidates * (1 + name.len().min(64) / 8) / 8, span)
-    }
-
     /// Runs `check` on text that the IR nests this many levels deeper.
     fn nested<T>(
         &mut self,

@@ -80,7 +80,7 @@ impl Checker<'_> {
                     .as_constant()
                     .map_or(0, |count| count.unsigned().bits() as usize);
                 self.within(limits::EXPONENT_BITS, bits, right.span)?;
-                self.spend(bits * ty.width() as usize / 128, right.span)?;
+                self.spend(bits * ty.width() as usize / 32, right.span)?;
                 ir::BinaryOp::Power
             }
         };

@@ -190,7 +190,8 @@ impl Checker<'_> {
             return Ok(meaning.clone());
         }
 
-        self.spend_on_hint(name, self.declarations.len() + self.frame.bound.len(), span)?;
+        // Looking for a hint goes through every name.
+        self.spend((self.declarations.len() + self.frame.bound.len()) / 8, span)?;
         let fault = error(span, format!("unknown name `{name}`"));
         let namesakes = self.declarations.iter().filter(|other| {
             &*other.name.text == name
