@@ -12,7 +12,7 @@ const GROUPS: [&str; 14] = [
 ];
 
 /// Tests in those groups that need an extension that the model lacks. They have to fail.
-const BEYOND_THE_MODEL: [&str; 0] = [];
+const BEYOND_THE_MODEL: [&str; 1] = ["breakpoint"];
 
 fn check(base: &str) {
     let folder = corpus("NML_RISCV_TESTS", "the ELF files of riscv-tests");

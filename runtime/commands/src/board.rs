@@ -18,7 +18,7 @@ const LARGEST_FILE: u64 = 1 << 30;
 type Choice<'a> = (&'a dyn Platform, Box<dyn Processor>);
 
 #[derive(Args)]
-pub struct Options {
+pub struct BoardOptions {
     /// The instruction set, such as rv64gc or rv32imac_zicsr [default: from the ELF header]
     #[arg(long)]
     isa: Option<String>,
@@ -48,7 +48,7 @@ pub struct Board {
     pub has_tohost: bool,
 }
 
-impl Options {
+impl BoardOptions {
     pub fn build(&self, platforms: &[&dyn Platform]) -> Result<Board, Failure> {
         let named = self.isa.as_deref().map(|isa| named(platforms, isa));
         let named = named.transpose()?;

@@ -6,9 +6,10 @@ use std::time::Instant;
 use clap::{Args, ValueEnum};
 use nml_machine::{Console, Platform};
 
+use crate::board::BoardOptions;
 use crate::failure::Failure;
 use crate::report::Report;
-use crate::{board, values};
+use crate::values;
 
 const AFTER_HELP: &str = "\
 The exit code is the program's own, 124 at the limit, 125 if the program cannot start or can never
@@ -24,7 +25,7 @@ Examples:
 #[command(after_help = AFTER_HELP)]
 pub struct Options {
     #[command(flatten)]
-    board: board::Options,
+    board: BoardOptions,
     /// How instructions are executed
     #[arg(long, value_enum, default_value_t = Engine::Interp)]
     engine: Engine,

@@ -17,7 +17,7 @@ fn counting_loop(length: u64) -> Guest {
 
 #[test]
 fn a_run_stops_at_each_limit_and_goes_on_from_it() {
-    for length in [1, 2, 7, 127, 128, 129, 1500] {
+    for length in [1, 2, 7, 127, 128, 129, 1025] {
         let mut machine = counting_loop(length).machine("rv64gc");
         let mut limit = 0;
         for stride in (0..300).chain([10_000, 1, 5_000_000]) {

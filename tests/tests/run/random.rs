@@ -108,11 +108,7 @@ impl Generator<'_> {
         let boundary = WINDOW + self.pick(&[0, 0, 0, PAGE + 0x800]);
         let guest = &mut self.guest;
         guest.constant(T0, (boundary >> 2) as u32);
-        guest.code(&[
-            csrw(PMPADDR0, T0),
-            addi(T0, ZERO, -1),
-            csrw(PMPADDR1, T0),
-        ]);
+        guest.code(&[csrw(PMPADDR0, T0), addi(T0, ZERO, -1), csrw(PMPADDR1, T0)]);
         guest.code(&[csrw(MCOUNTEREN, T0), csrw(SCOUNTEREN, T0), csrw(MIE, T0)]);
         guest.constant(T0, 0x0f0f).code(&[csrw(PMPCFG0, T0)]);
         guest.address(T0, HANDLER).code(&[csrw(MTVEC, T0)]);
