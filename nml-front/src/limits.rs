@@ -26,7 +26,8 @@ limits! {
     INCLUDE_DEPTH = 64, "levels", "includes nest too deeply";
     MACRO_DEPTH = 64, "levels", "macros nest too deeply";
     REVISION_TAGS = 1 << 12, "tags", "the list of revisions is too long";
-    NESTING = 1000, "levels, where each operator of a chain and each `elif` is one", "this is nested too deeply";
+    NESTING = 1000, "levels, where each operator of a chain and each `elif` is one",
+        "this is nested too deeply";
     CALL_DEPTH = 128, "levels", "functions or rules use each other too deeply";
     RULE_MEMBERS = 256, "parameters and attributes", "this rule is too large";
     WIDTH = 1 << 12, "bits", "this value is too wide";
@@ -35,11 +36,12 @@ limits! {
     INDEX_BITS = 64, "bits in an index", "this array is too long";
     ALIAS_SIZE = 256, "operations", "this is too complex for an alias";
     INSTANCES = 1 << 14, "instances", "too many generic functions and rules are instantiated";
-    WORK = 1 << 22, "expressions, counting each instance of a generic", "the specification is too large to check";
+    WORK = 1 << 22, "expressions, counting each instance of a generic",
+        "the specification is too large to check";
     DIAGNOSTICS = 100, "errors", "there are too many errors to go on";
 }
 
-/// The stack on which checking runs, which holds [`NESTING`] levels in a build without optimisation.
+/// The stack on which checking runs. It holds [`NESTING`] levels even without optimisation.
 pub const STACK_BYTES: usize = 128 << 20;
 
 impl Limit {

@@ -15,11 +15,9 @@ fn check(architecture: &Path, name: &str, revision: Option<&str>) {
     };
     let root = architecture.join("model").join(name).with_extension("nml");
     let checked = nml_front::check(&root, &options).unwrap();
-    assert!(
-        checked.spec.is_some(),
-        "{name} {revision:?}: {:#?}",
-        checked.diagnostics
-    );
+    let shown = nml_front::render(&checked.diagnostics, &checked.files, false);
+    let spec = checked.spec.unwrap_or_else(|| panic!("{shown}"));
+    assert_eq!(spec[spec.roots[0]].declaration.name, "instruction");
 }
 
 fn demo(name: &str) -> PathBuf {

@@ -97,7 +97,7 @@ pub struct Value {
     pub place: Place,
 }
 
-/// Whether a value can be assigned. The text decides this: `x + 0` folds to `x`, but is no location.
+/// Whether a value can be assigned. The text decides: `x + 0` folds to `x`, but is no location.
 #[derive(Clone)]
 pub enum Place {
     /// It cannot, for this reason.

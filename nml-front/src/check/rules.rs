@@ -312,8 +312,9 @@ impl Checker<'_> {
             name, definition, ..
         } in attributes
         {
-            if let (Definition::Block(_), Some(meant)) =
-                (definition, closest(&name.text, missing.iter().copied()))
+            if matches!(definition, Definition::Block(_))
+                && !STANDARD_BLOCKS.contains(&&*name.text)
+                && let Some(meant) = closest(&name.text, missing.iter().copied())
             {
                 let warning =
                     Diagnostic::warning(format!("`{name}` runs only where it is called by name"));

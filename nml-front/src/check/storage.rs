@@ -33,7 +33,7 @@ pub struct View {
 pub enum Backing {
     /// The elements lie side by side in one location.
     Location(Expr),
-    /// They lie in an array, from this bit on, and a whole number of them fills each of its elements.
+    /// They lie in an array from this bit on, a whole number of them in each of its elements.
     Array(StorageId, u128),
 }
 

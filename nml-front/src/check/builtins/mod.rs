@@ -15,7 +15,7 @@ use crate::report::Fallible;
 /// A built-in function.
 pub struct Builtin {
     pub name: &'static str,
-    /// How it is called, such as `T, value`. A last parameter may be optional (`x?`) or repeated (`..`).
+    /// How it is called, such as `T, x`. The last may be optional (`x?`) or repeated (`..`).
     parameters: &'static str,
     check: Check,
 }
