@@ -16,6 +16,7 @@ use crate::instructions::*;
 const PROGRAMS: u64 = 60;
 const INSTRUCTIONS: u64 = 10_000;
 
+const USER: u32 = 0;
 const HANDLER: u64 = BASE + 0x200;
 /// Four pages of code and data. With paging they lie at the same addresses, but on other frames.
 const WINDOW: u64 = BASE + 4 * PAGE;
@@ -86,9 +87,10 @@ impl Generator<'_> {
     }
 
     fn program(mut self) -> Guest {
-        self.start_up();
+        let privilege = self.pick(&[USER, 1, 3]);
+        self.start_up(privilege);
         self.handler();
-        self.page_tables();
+        self.page_tables(privilege);
         self.guest.at(WINDOW);
         while self.guest.here() < WINDOW + WINDOW_PAGES * PAGE {
             let bytes = self.instruction();
@@ -98,12 +100,12 @@ impl Generator<'_> {
     }
 
     /// Turns on floats, paging and an interrupt, and enters the window in some mode.
-    fn start_up(&mut self) {
+    fn start_up(&mut self, privilege: u32) {
         for pointer in POINTERS {
             let offset = self.random.random_range(0..WINDOW_PAGES * PAGE / 8) * 8;
             self.guest.address(pointer, WINDOW + offset);
         }
-        let (privilege, mode_bit) = (self.pick(&[0, 1, 1, 3]), self.entry_size() as u8 * 8 - 1);
+        let mode_bit = self.entry_size() as u8 * 8 - 1;
         // Sometimes the second page of the window has two protection entries, and so no TLB entry.
         let boundary = WINDOW + self.pick(&[0, 0, 0, PAGE + 0x800]);
         let guest = &mut self.guest;
@@ -134,7 +136,7 @@ impl Generator<'_> {
         guest.code(&[add(T5, T5, T6), csrw(MEPC, T5), mret()]);
     }
 
-    fn page_tables(&mut self) {
+    fn page_tables(&mut self, privilege: u32) {
         let size = self.entry_size();
         let mut entries = match self.is_rv64() {
             true => vec![
@@ -143,10 +145,12 @@ impl Generator<'_> {
             ],
             false => vec![(TABLES + (BASE >> 22) * size, LEAVES >> 2 | 1)],
         };
-        let user = self.pick(&[0, 0x10]);
+        let user = if privilege == USER { 0x10 } else { 0 };
         for page in 0..WINDOW_PAGES {
             let frame = WINDOW + self.random.random_range(0..WINDOW_PAGES) * PAGE;
-            let flags = self.pick(&[0xcf, 0xcf, 0xcf, 0xcf, 0x0f, 0x4b, 0xc7, 0xdf]) | user;
+            // Most pages allow all. Others are untouched, read-only, not executable or the user's.
+            let unusual = self.pick(&[0x0f, 0x4b, 0xc7, 0xdf]);
+            let flags = self.pick(&[0xcf, 0xcf, 0xcf, unusual]) | user;
             let index = (WINDOW - BASE) / PAGE + page;
             entries.push((LEAVES + index * size, frame >> 2 | flags));
         }
@@ -238,7 +242,7 @@ fn compare(base: &str, seed: u64) -> BTreeSet<String> {
 
     let mut traps = BTreeSet::new();
     while hart.retired() < INSTRUCTIONS {
-        let stride = *[3, 40, 300, 3000].choose(&mut random).unwrap();
+        let stride = *[3, 3, 40, 40, 200, 600].choose(&mut random).unwrap();
         let limit = hart.retired() + random.random_range(1..stride);
         let outcome = run(&mut machine, Some(limit)).outcome;
         assert_eq!(outcome, Outcome::Limit, "seed {seed}");
@@ -253,6 +257,12 @@ fn compare(base: &str, seed: u64) -> BTreeSet<String> {
         }
         let is_same = machine.system().peek(BASE, size) == Some(&bus.ram);
         assert!(is_same, "seed {seed}: memory differs after {limit}");
+        // Random code soon ends up in a small loop.
+        if hart.pc() >= WINDOW && random.random() {
+            let pc = WINDOW + random.random_range(0..WINDOW_PAGES * PAGE / 2) * 2;
+            hart.set_pc(pc);
+            machine.hart_mut().set_pc(pc);
+        }
     }
     traps
 }
