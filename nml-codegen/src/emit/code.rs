@@ -126,30 +126,31 @@ pub fn initializer(name: &Ident, value: impl ToTokens) -> TokenStream {
     }
 }
 
-/// Whether code reads a variable, as opposed to a field of the same name.
+/// Whether code reads a variable, as opposed to a field, path, type or macro of the same name.
 pub fn mentions(code: &TokenStream, variable: &Ident) -> bool {
-    let is_alone = |token: Option<&TokenTree>, symbol| {
-        matches!(token, Some(TokenTree::Punct(punct))
-            if punct.as_char() == symbol && punct.spacing() == Spacing::Alone)
+    let tokens: Vec<_> = code.clone().into_iter().collect();
+    tokens.iter().enumerate().any(|(at, token)| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), variable),
+        TokenTree::Ident(name) => name == variable && is_value(&tokens[..at], tokens.get(at + 1)),
+        _ => false,
+    })
+}
+
+/// Whether a name between these tokens stands for a value.
+fn is_value(before: &[TokenTree], after: Option<&TokenTree>) -> bool {
+    use TokenTree::{Ident, Punct};
+    let is_alone = |punct: &proc_macro2::Punct, symbol| {
+        punct.as_char() == symbol && punct.spacing() == Spacing::Alone
     };
-    let mut tokens = code.clone().into_iter().peekable();
-    let mut previous = None;
-    while let Some(token) = tokens.next() {
-        let is_use = match &token {
-            TokenTree::Group(group) => mentions(&group.stream(), variable),
-            TokenTree::Ident(name) => {
-                name == variable
-                    && !is_alone(previous.as_ref(), '.')
-                    && !is_alone(tokens.peek(), ':')
-            }
-            _ => false,
-        };
-        if is_use {
-            return true;
-        }
-        previous = Some(token);
-    }
-    false
+    let is_member_or_type = match before {
+        [.., Punct(first), Punct(second)] if first.as_char() == ':' => second.as_char() == ':',
+        [.., Punct(last)] => is_alone(last, '.'),
+        [.., Ident(last)] => last == "as",
+        _ => false,
+    };
+    let is_prefix =
+        matches!(after, Some(Punct(next)) if next.as_char() == ':' || is_alone(next, '!'));
+    !is_member_or_type && !is_prefix
 }
 
 /// The name of a parameter, marked as unused if the body does not read it.

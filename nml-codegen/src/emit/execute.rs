@@ -47,7 +47,8 @@ impl Context<'_> {
                 #doc
                 fn #name(#(#names: #types),*) -> Executed<()> { #body }
             });
-            quote!(#name(#(#names),*))
+            // An operand may have the same name.
+            quote!(self::#name(#(#names),*))
         });
         let (site, planner) = (
             parameter("site", &dispatch),

@@ -177,9 +177,10 @@ impl<'a> Printer<'a> {
         };
         let forms = &program.shapes[family].forms;
         let field = &names.forms[family.0][form].fields[*position];
-        let (inner, ty) = self.part(atom!(#field), forms[form].fields[*position].ty, rest, ends);
+        // No name from the specification ends in an underscore, unless it is a keyword.
+        let (inner, ty) = self.part(atom!(part_), forms[form].fields[*position].ty, rest, ends);
         let others = (forms.len() > 1).then(|| quote!(_ => #stand_in,));
-        let choice = quote!(match #whole { #variant { #field, .. } => #inner, #others });
+        let choice = quote!(match #whole { #variant { #field: part_, .. } => #inner, #others });
         (Code::new(choice, Tightness::Match), ty)
     }
 }

@@ -54,7 +54,8 @@ pub trait Bus {
     fn cancel_reservation(&mut self) {}
 
     /// The hart wrote an element of the register at this position in
-    /// [`Info::registers`](super::Info::registers).
+    /// [`Info::registers`](super::Info::registers). The program counter, `var`s and the flags
+    /// that float operations raise are not reported.
     #[inline(always)]
     fn register_written(&mut self, register: usize, index: u64) {}
 

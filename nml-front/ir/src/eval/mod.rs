@@ -65,6 +65,8 @@ pub struct Evaluator<'s> {
     info: Info,
     /// The elements that are not zero, by storage and index. Main memory lies on the bus.
     elements: BTreeMap<(StorageId, u128), Bits>,
+    /// Whether a false `assert` stops the run, as it does for syntax and images.
+    checks_assertions: bool,
     /// How many instructions have retired.
     pub retired: u64,
 }
@@ -87,6 +89,7 @@ impl<'s> Evaluator<'s> {
                 settings: &[],
             },
             elements: BTreeMap::new(),
+            checks_assertions: false,
             retired: 0,
         };
         for (id, storage) in spec.storages.iter().enumerate() {

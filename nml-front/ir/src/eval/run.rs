@@ -191,6 +191,11 @@ impl<'s> Run<'_, 's> {
                 })));
             }
             StmtKind::Halt(reason) => return Err(self.halt(reason, statement.span)),
+            StmtKind::Assert(claim, _) if self.hart.checks_assertions => {
+                if self.value(frame, claim)?.is_zero() {
+                    return Err(self.halt("assertion failed", statement.span));
+                }
+            }
             StmtKind::Declare(_)
             | StmtKind::Assert(..)
             | StmtKind::Mark(_)

@@ -30,7 +30,8 @@ impl<'s> Evaluator<'s> {
         Ok(Bits::new(digits.len() as u32, value.unwrap_or_default()))
     }
 
-    /// The image of an instruction in memory order, if its guards hold and it fills whole bytes.
+    /// The image of an instruction in memory order, if its guards and assertions hold and it fills
+    /// whole bytes.
     pub fn encode(&self, instruction: &Operand) -> Evaluated<Encoding> {
         let image = self.image(instruction)?;
         if !self.guards_hold(instruction)? || image.width() % 8 != 0 {
@@ -54,6 +55,7 @@ impl<'s> Evaluator<'s> {
     /// is written to them is lost.
     fn aside<T>(&self, work: impl FnOnce(&mut Run<'_, 's>) -> T) -> T {
         let mut hart = Self::new(self.spec);
+        hart.checks_assertions = true;
         for (id, storage) in self.spec.storages.iter().enumerate() {
             if let StorageKind::Config(_) = storage.kind {
                 hart.set(StorageId(id), 0, &self.get(StorageId(id), 0));

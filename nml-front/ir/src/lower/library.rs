@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use super::effects::{Callees, Effects, Routine};
 use super::expand::Expander;
+use super::operation::Operation;
 use super::shapes::Shapes;
 use crate::{
-    Diagnostic, Expr, ExprKind, FunctionId, Hook, Spec, Stmt, StmtKind, StorageId, StorageKind,
+    Body, Diagnostic, Expr, ExprKind, FunctionId, Hook, Spec, Stmt, StmtKind, StorageId,
+    StorageKind,
 };
 
 /// A function whose inlined body would have more nodes than this stays a call.
@@ -55,8 +57,7 @@ impl<'s> Library<'s> {
         }
         library.callees.memory_hooks = memory_hooks;
         library.in_memory_hook = false;
-        let handlers = spec.exceptions.iter().filter_map(|each| each.handler);
-        for function in spec.hooks.values().copied().chain(handlers) {
+        for function in entry_points(spec) {
             library.routine(function)?;
         }
         Ok(library)
@@ -71,6 +72,22 @@ impl<'s> Library<'s> {
             self.order.push(function);
         }
         Ok(&self.callees.routines[&function])
+    }
+
+    /// Forgets the routines whose calls have all been tidied away.
+    pub fn drop_uncalled(&mut self, operations: &[Operation]) {
+        let mut called: BTreeSet<_> = entry_points(self.spec).collect();
+        for operation in operations {
+            add_callees(&operation.body, &mut called);
+        }
+        for function in self.order.iter().rev() {
+            if called.contains(function) {
+                add_callees(&self.callees.routines[function].body, &mut called);
+            } else {
+                self.callees.routines.remove(function);
+            }
+        }
+        self.order.retain(|function| called.contains(function));
     }
 
     pub fn is_inlined(&mut self, id: FunctionId) -> bool {
@@ -120,6 +137,22 @@ impl<'s> Library<'s> {
         for statement in &spec[function].body.statements {
             statement.walk_exprs(&mut visit);
         }
+    }
+}
+
+/// The functions that the runtime calls.
+fn entry_points(spec: &Spec) -> impl Iterator<Item = FunctionId> {
+    let handlers = spec.exceptions.iter().filter_map(|each| each.handler);
+    spec.hooks.values().copied().chain(handlers)
+}
+
+fn add_callees(body: &Body, callees: &mut BTreeSet<FunctionId>) {
+    for statement in &body.statements {
+        statement.walk_exprs(&mut |part| {
+            if let ExprKind::Call(callee, _) = part.kind() {
+                callees.insert(*callee);
+            }
+        });
     }
 }
 

@@ -60,7 +60,7 @@ pub struct Program {
 pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, Diagnostic> {
     let moves_pc = spec.storage_for(Role::Pc).is_some();
     if !moves_pc {
-        add_storage(&mut spec, Role::Pc, "pc", StorageKind::Register, 64);
+        add_storage(&mut spec, Role::Pc, "PC", StorageKind::Register, 64);
     }
     let is_current = "pc_is_current";
     add_storage(
@@ -102,6 +102,7 @@ pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, 
         .plan()
     };
     let plans = forms.iter().zip(&actions).map(plan).collect();
+    library.drop_uncalled(&operations.list);
     Ok(Program {
         codecs,
         syntaxes,

@@ -134,7 +134,7 @@ impl Solution {
                     ShiftRight | ShiftRightSigned => value.binary(ShiftLeft, &right),
                     RotateLeft => value.binary(RotateRight, &right),
                     RotateRight => value.binary(RotateLeft, &right),
-                    Multiply if is_constant => value.binary(Divide, &right),
+                    Multiply => other_factor(value, right.as_constant()?),
                     Divide | DivideSigned if is_constant => value.binary(Multiply, &right),
                     _ => return None,
                 };
@@ -209,6 +209,16 @@ impl Solution {
         }
         fits
     }
+}
+
+/// The least number that gives `product` when multiplied by `factor`, wrapping, if any does.
+fn other_factor(product: &Expr, factor: &Bits) -> Expr {
+    let twos = factor.unary(UnaryOp::TrailingZeros);
+    let odd = factor.binary(BinaryOp::ShiftRight, &twos);
+    // An odd number to the power of 2 ** width is 1, so one power less is its inverse.
+    let inverse = odd.binary(BinaryOp::Power, &Bits::ones(odd.width()));
+    let scaled = product.binary(BinaryOp::Multiply, &inverse.into());
+    scaled.binary(BinaryOp::ShiftRight, &twos.into())
 }
 
 /// Adds those bits of `value`, which lies from `low` upwards, that are not known yet.

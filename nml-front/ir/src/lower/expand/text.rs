@@ -8,8 +8,8 @@ use super::{Expander, Frame, Mode, Slot};
 use crate::lower::library::Library;
 use crate::lower::shapes::Form;
 use crate::{
-    Diagnostic, ExceptionId, Expr, ExprKind, Instance, NumberStyle, Path, Piece, Radix, Stmt,
-    StmtKind, Text,
+    BinaryOp, Diagnostic, Enum, ExceptionId, Expr, ExprKind, Instance, NumberStyle, Path, Piece,
+    Radix, Stmt, StmtKind, Text,
 };
 
 /// The assembly text of a form. It names the syntax only of operands that are families.
@@ -170,6 +170,10 @@ impl<'a, 's> Expander<'a, 's> {
                 };
                 return self.branch_with(&condition, arm, &choice);
             }
+            Piece::Name(table, value) if value.width() > u128::BITS => {
+                let value = self.value(frame, value);
+                return name_by_comparing(&self.spec[*table], &value);
+            }
             _ => {
                 let piece = std::slice::from_ref(piece);
                 return Piece::map_exprs(piece, &mut |value| self.value(frame, value));
@@ -178,6 +182,24 @@ impl<'a, 's> Expander<'a, 's> {
         let binding = self.instance(frame, instance);
         self.text_attribute(&binding, attribute)
     }
+}
+
+/// The name of a value that is too wide for a name table.
+fn name_by_comparing(table: &Enum, value: &Expr) -> Text {
+    let hex = NumberStyle {
+        radix: Radix::LowerHex,
+        width: 0,
+        zero_padded: false,
+    };
+    let unnamed = vec![
+        Piece::Literal("0x".into()),
+        Piece::Number(value.clone(), hex),
+    ];
+    let members = table.members.iter().rev();
+    members.fold(unnamed, |others, (name, member)| {
+        let is_member = value.binary(BinaryOp::Equal, &member.clone().into());
+        choice(&is_member, vec![Piece::Literal(name.clone())], others)
+    })
 }
 
 fn is_inside(slot: &Slot, operand: &[usize]) -> bool {
