@@ -1,6 +1,7 @@
 //! End-to-end tests, comparisons with outside tools and benchmarks.
 
 pub mod binaries;
+pub mod differential;
 pub mod process;
 pub mod riscv;
 pub mod workloads;

@@ -1,0 +1,87 @@
+//! Generated decoders, encoders and printers against the evaluator's images and text.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use nml_ir::eval::{Decoder, Evaluator, Operand};
+use nml_runtime::{DecodeError, Syntax};
+
+use super::{Generated, Reference};
+
+/// A generated decoder in one configuration.
+pub struct Codec<'a, M: Generated> {
+    pub reference: &'a Reference,
+    pub config: M::Config,
+}
+
+impl<M: Generated> Codec<'_, M> {
+    /// The position of the form that `bytes` decode to, if any. Panics unless the evaluator and
+    /// the encoder both give those bytes back, and the evaluator and the printer agree.
+    pub fn checked_form(&self, hart: &Evaluator, bytes: &[u8], address: u64) -> Option<usize> {
+        let (instruction, length) = M::decode(&self.config, bytes).ok()?;
+        let (form, operand) = self.reference.instruction_of(&instruction);
+        let expected = hart.encode(&operand).ok();
+        assert_eq!(
+            expected.as_ref().map(|it| it.as_bytes()),
+            Some(&bytes[..length]),
+            "{instruction:?} is not what these bytes mean"
+        );
+        let encoded = M::encode(&self.config, &instruction);
+        assert_eq!(encoded.ok(), expected, "{instruction:?}: {encoded:?}");
+        assert_eq!(Ok(instruction.to_string()), hart.syntax(&operand, None));
+        let located = Syntax::<M> {
+            instruction: &instruction,
+            address,
+        };
+        assert_eq!(
+            Ok(located.to_string()),
+            hart.syntax(&operand, Some(address))
+        );
+        Some(form)
+    }
+}
+
+impl<M: Generated> Decoder for Codec<'_, M> {
+    fn lengths(&self) -> RangeInclusive<usize> {
+        M::INFO.shortest_instruction..=M::INFO.longest_instruction
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<(Operand, usize), DecodeError> {
+        let (instruction, length) = M::decode(&self.config, bytes)?;
+        Ok((self.reference.instruction_of(&instruction).1, length))
+    }
+}
+
+/// Encodes every instruction with the evaluator, and checks that each pair of bytes decodes to the
+/// first form whose image it starts with. No image may be longer. Gives how many pairs decode.
+pub fn check_every_word<M: Generated>(reference: &Reference) -> usize {
+    assert!(M::INFO.longest_instruction <= 2);
+    let hart = Evaluator::new(reference.spec());
+    let mut first_forms = HashMap::new();
+    for form in 0..reference.forms().len() {
+        for instruction in reference.every_instruction(form) {
+            if let Ok(encoding) = hart.encode(&instruction) {
+                let bytes = encoding.as_bytes().to_vec();
+                first_forms.entry(bytes).or_insert(form);
+            }
+        }
+    }
+    let codec = Codec::<M> {
+        reference,
+        config: M::Config::default(),
+    };
+    let names = reference.form_names();
+    let decodes = |bytes: &[u8; 2]| {
+        let candidates = [&bytes[..1], bytes].map(|it| first_forms.get(it).copied());
+        let expected = candidates.into_iter().flatten().min();
+        let found = codec.checked_form(&hart, bytes, 0);
+        assert!(
+            found == expected,
+            "{bytes:02x?} decodes as {:?}, not {:?}",
+            found.map(|form| names[form]),
+            expected.map(|form| names[form]),
+        );
+        found.is_some()
+    };
+    (0..=u16::MAX).map(u16::to_le_bytes).filter(decodes).count()
+}
