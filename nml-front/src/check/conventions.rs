@@ -269,7 +269,14 @@ impl Checker<'_> {
             }
             _ => return Ok(()),
         };
-        match (names.split_whitespace()).find(|name| self.globals.get(name).is_none()) {
+        // A declaration that failed has been reported already.
+        let is_rule = |name| {
+            matches!(
+                self.globals.get(name),
+                Some((Ok(Meaning::Rule(_)) | Err(_), _))
+            )
+        };
+        match names.split_whitespace().find(|name| !is_rule(name)) {
             Some(name) => self.fail_at(span, format!("there is no instruction `{name}`")),
             None => Ok(()),
         }

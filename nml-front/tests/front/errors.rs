@@ -396,6 +396,10 @@ fn storage() {
         r#"let BYTE_ORDER = "middle""#,
         &[r#"2:5 `BYTE_ORDER` must be "little" or "big""#],
     );
+    declarations(
+        r#"let COMMON_INSTRUCTIONS = "missing""#,
+        &["2:5 there is no instruction `missing`"],
+    );
 }
 
 #[test]
