@@ -31,7 +31,7 @@ impl Report<'_> {
             }
             Outcome::Limit => {
                 let (count, next) = (self.instructions(), self.board.machine.location());
-                let message = format_args!("reached the limit of {count} instructions at {next}");
+                let message = format_args!("reached the instruction limit ({count}) at {next}");
                 tell("error", message);
             }
             Outcome::Stuck(stuck) => {

@@ -10,8 +10,10 @@ use crate::{isa_string, rv32, rv64};
 /// The RV32 and RV64 models, on a board with Spike's RAM.
 pub struct RiscV;
 
+type NewProcessor = fn() -> Box<dyn Processor>;
+
 /// How the ISA strings of each model start.
-const BASES: [(&str, fn() -> Box<dyn Processor>); 2] = [
+const BASES: [(&str, NewProcessor); 2] = [
     ("rv64", || Box::new(Configured::<rv64::Cpu>::default())),
     ("rv32", || Box::new(Configured::<rv32::Cpu>::default())),
 ];

@@ -52,7 +52,7 @@ fn the_exit_code_is_the_programs() {
 
 #[test]
 fn a_limit_gives_124() {
-    let message = "error: reached the limit of 1 instructions at pc 0x80000004: addi a0, a0, 7\n";
+    let message = "error: reached the instruction limit (1) at pc 0x80000004: addi a0, a0, 7\n";
     check("--max-instructions 1", &exiting_with(7), 124, message);
 }
 

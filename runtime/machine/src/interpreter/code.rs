@@ -21,7 +21,7 @@ pub type Word = MaybeUninit<u64>;
 /// The position of a [`Mark`].
 pub type MarkId = u32;
 
-/// The code is thrown away when it reaches either of these sizes, about 80 MB in all.
+/// The code is thrown away when it reaches either of these sizes, about 100 MB in all.
 const MAX_MARKS: usize = 1 << 20;
 const MAX_WORDS: usize = 1 << 21;
 
