@@ -1,7 +1,7 @@
 //! Damaged specifications give diagnostics that can be shown, and never a panic.
 
 use nml_front::render;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::support::*;

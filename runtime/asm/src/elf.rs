@@ -38,8 +38,8 @@ pub fn is_elf(file: &[u8]) -> bool {
 impl<'a> Program<'a> {
     /// Reads an ELF executable of either class and byte order.
     pub fn from_elf(file: &'a [u8]) -> Result<Self, ElfError> {
-        match file.get(CLASS_OFFSET) {
-            Some(&elf::ELFCLASS32) => read::<elf::FileHeader32<Endianness>>(file),
+        match file.get(CLASS_OFFSET).copied().map(elf::FileClass) {
+            Some(elf::ELFCLASS32) => read::<elf::FileHeader32<Endianness>>(file),
             _ => read::<elf::FileHeader64<Endianness>>(file),
         }
     }
@@ -52,11 +52,11 @@ fn read<H: FileHeader<Endian = Endianness>>(file: &[u8]) -> Result<Program<'_>, 
     match header.e_type(endian) {
         elf::ET_EXEC | elf::ET_DYN => {}
         elf::ET_REL => return Err(ElfError::Unlinked),
-        other => return Err(ElfError::NotExecutable(other)),
+        other => return Err(ElfError::NotExecutable(other.0)),
     }
     Ok(Program {
         architecture: Some(Architecture {
-            machine: header.e_machine(endian),
+            machine: header.e_machine(endian).0,
             is_64_bit: header.is_class_64(),
             byte_order: match endian {
                 Endianness::Little => ByteOrder::Little,
@@ -118,7 +118,7 @@ fn symbols<'a, H: FileHeader>(
 
 /// The names of the machines whose files are most likely to be passed by mistake.
 pub(crate) fn machine_name(machine: u16) -> Option<&'static str> {
-    Some(match machine {
+    Some(match elf::Machine(machine) {
         elf::EM_386 => "x86",
         elf::EM_X86_64 => "x86-64",
         elf::EM_ARM => "Arm",

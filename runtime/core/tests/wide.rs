@@ -2,7 +2,7 @@
 
 use nml_runtime::wide::Wide;
 use num_bigint::BigUint;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 fn big<const N: usize>(value: Wide<N>) -> BigUint {

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use nml_runtime::memory::PAGE_SIZE;
 use nml_runtime::{AccessKind, Bus, BusError};
-use rand::Rng;
+use rand::RngExt;
 
 use super::Random;
 

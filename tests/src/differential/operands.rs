@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use nml_ir::eval::{Operand, Raised};
 use nml_ir::lower::{Field, FieldType, Form};
 use nml_ir::{Bits, ExceptionId, RuleId, Spec};
-use rand::Rng;
+use rand::RngExt;
 
 use super::{Random, Reference, values};
 

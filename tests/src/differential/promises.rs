@@ -1,7 +1,7 @@
 //! What plans and operations promise to an engine, which a single step does not rely on.
 
 use nml_runtime::{AccessKind, Bus, BusError, Model, Operation, Planner, Site, Stop};
-use rand::Rng;
+use rand::RngExt;
 
 use super::{Event, Memory, Random};
 

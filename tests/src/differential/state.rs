@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use nml_ir::eval::Evaluator;
 use nml_ir::{Bits, Hook, Role, Spec, Storage, StorageId, StorageKind};
 use nml_runtime::{Info, Model, Register};
-use rand::Rng;
+use rand::RngExt;
 
 use super::values::corner_biased;
 use super::{Memory, Random};

@@ -6,7 +6,7 @@ use std::thread;
 use nml_ir::Role;
 use nml_ir::eval::{Abandon, Outcome};
 use nml_runtime::{Bus, Encoding, Replay, Site, Step, Stop};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use super::codec::Codec;
 use super::memory::Stalling;

@@ -1,7 +1,7 @@
 //! Random values that are often at the edges of their range.
 
 use nml_ir::{BinaryOp, Bits, Spec, UnaryOp};
-use rand::Rng;
+use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::Random;

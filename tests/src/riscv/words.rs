@@ -1,6 +1,6 @@
 //! The instruction words on which decoders are tried.
 
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::is_compressed;
@@ -35,7 +35,7 @@ pub fn sample() -> Vec<u32> {
 }
 
 /// A word with a valid opcode, and with zeros in some fields that encodings often fix.
-fn nearly_valid(random: &mut impl Rng) -> u32 {
+fn nearly_valid(random: &mut impl RngExt) -> u32 {
     let mut word = random.random::<u32>() & !0x7f | OPCODES[random.random_range(0..OPCODES.len())];
     for field in [RD, RS1, RS2, FUNCT7] {
         if random.random() {

@@ -3,7 +3,7 @@
 use nml_asm::Program;
 use nml_machine::{Machine, Outcome, Platform, System};
 use nml_riscv::RiscV;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::guest::{BASE, Guest, TOHOST, run};

@@ -7,7 +7,7 @@ use nml_machine::{Machine, Outcome, Platform};
 use nml_riscv::RiscV;
 use nml_runtime::{AccessKind, Bus, BusError, Hart, Info, Isa, Step};
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::guest::{BASE, Guest, PAGE, encode, run};

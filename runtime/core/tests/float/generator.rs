@@ -1,6 +1,6 @@
 //! Seeded cases that crowd around ties, cancellation and the ends of each range.
 
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::case::{Case, Operation};
