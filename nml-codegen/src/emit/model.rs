@@ -51,6 +51,8 @@ impl Context<'_> {
                 length_prefix: #prefix,
                 registers: &[#(#registers),*],
                 settings: &[#(#settings),*],
+                layout: None,
+                field_names: &[],
             };
         }
     }

@@ -93,7 +93,7 @@ impl Context<'_> {
                 self.program.kept_variables.contains(id)
                     && self.spec[*id].role != Some(Role::PcIsCurrent)
             }
-            StorageKind::MainMemory | StorageKind::Config(_) => false,
+            StorageKind::MainMemory | StorageKind::Config(_) | StorageKind::Field => false,
         })
     }
 

@@ -105,9 +105,7 @@ impl BodyPrinter<'_, '_> {
             }
             StmtKind::Return(value) => leave(self.result(value.as_ref())),
             StmtKind::Raise(..) | StmtKind::Halt(_) => leave(self.printer.stop(statement)),
-            StmtKind::Run(..) | StmtKind::Assert(..) | StmtKind::Mark(_) | StmtKind::Trace(_) => {
-                unreachable!("expansion leaves none of these")
-            }
+            _ => unreachable!("expansion leaves no other statement"),
         }
     }
 

@@ -31,6 +31,20 @@ pub struct Spec {
     pub hooks: BTreeMap<Hook, FunctionId>,
     /// The order of bytes in data and in images.
     pub byte_order: ByteOrder,
+    /// Where the fields of a wide instruction lie. With one, there is a single root, which is an
+    /// AND-rule without an image or a syntax, and a `Length` hook that gives the last boundary.
+    pub layout: Option<Layout>,
+}
+
+/// The fields of a wide instruction.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// The bytes in a word.
+    pub word: usize,
+    /// In memory order, ending with a boundary.
+    pub items: Vec<nml_runtime::layout::Item>,
+    /// The storage of each field, by its index.
+    pub fields: Vec<StorageId>,
 }
 
 macro_rules! ids {
@@ -73,6 +87,17 @@ impl Spec {
             RuleKind::And(rule) => rule,
             RuleKind::Or(_) => panic!("`{}` is an OR-rule", self[rule].declaration.name),
         }
+    }
+
+    /// The layout as the runtime reads it.
+    pub fn runtime_layout(&self) -> Option<nml_runtime::layout::Layout<'_>> {
+        self.layout
+            .as_ref()
+            .map(|layout| nml_runtime::layout::Layout {
+                order: self.byte_order,
+                word: layout.word,
+                items: &layout.items,
+            })
     }
 
     /// The position as `file:line`.
@@ -195,6 +220,9 @@ pub enum StorageKind {
     MainMemory,
     /// A `config` value, with its default.
     Config(Bits),
+    /// A field of the layout, with all its elements as one scalar. It is only read, and only by
+    /// rules and by the functions that they call, if those are not `cold`.
+    Field,
 }
 
 /// Storage that the runtime reads or writes. All of them are scalars.
@@ -297,8 +325,21 @@ pub struct AndRule {
     pub syntax: Option<Text>,
     /// The image, and where it was written.
     pub image: Option<(Text, Span)>,
+    /// What it puts in the fields of the layout.
+    pub fills: Vec<Fill>,
     /// `action`, `init`, `decode` and any other block, by name.
     pub blocks: BTreeMap<String, Body>,
+}
+
+/// An equation between fields of the layout and the operands of a rule.
+#[derive(Clone, Debug)]
+pub struct Fill {
+    /// A concatenation of constants, of fields and of constant slices of fields.
+    pub location: Expr,
+    /// As an image. It reads no field. Lowering checks that it is as wide as the location.
+    pub value: Text,
+    /// Where it was written.
+    pub span: Span,
 }
 
 /// A parameter of a rule.

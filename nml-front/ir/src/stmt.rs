@@ -1,6 +1,6 @@
 //! Statements, and the formatted text of `syntax` and `image`.
 
-use crate::{EnumId, ExceptionId, Expr, LocalId, Path, RuleId, Span};
+use crate::{EnumId, ExceptionId, Expr, FunctionId, LocalId, Path, RuleId, Span};
 
 /// Statements with the locals that they use.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,6 +39,10 @@ pub enum StmtKind {
     Assign(Expr, Expr),
     /// Evaluates a call or an intrinsic for its effect.
     Evaluate(Expr),
+    /// As `Assign`, but the write waits until the root's action has ended.
+    DeferAssign(Expr, Expr),
+    /// Evaluates the arguments, and calls the function when the root's action has ended.
+    DeferCall(FunctionId, Vec<Expr>),
     /// Condition, then, else.
     If(Expr, Vec<Stmt>, Vec<Stmt>),
     /// Runs `body` with the 32-bit `counter` at each value from `first` to `last`, up or down.

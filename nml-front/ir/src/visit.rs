@@ -22,9 +22,11 @@ impl Stmt {
         use StmtKind::*;
         match &self.kind {
             Let(_, value) | Evaluate(value) | If(value, ..) | Assert(value, _) => vec![value],
-            Assign(location, value) => [value].into_iter().chain(location.operands()).collect(),
+            Assign(location, value) | DeferAssign(location, value) => {
+                [value].into_iter().chain(location.operands()).collect()
+            }
             Return(value) => value.iter().collect(),
-            Raise(_, values) => values.iter().collect(),
+            Raise(_, values) | DeferCall(_, values) => values.iter().collect(),
             Declare(_) | For { .. } | Run(..) | Halt(_) | Mark(_) | Trace(_) => Vec::new(),
         }
     }
@@ -36,12 +38,14 @@ impl Stmt {
             Let(_, value) | Evaluate(value) | If(value, ..) | Assert(value, _) => {
                 *value = change(value);
             }
-            Assign(location, value) => {
+            Assign(location, value) | DeferAssign(location, value) => {
                 *value = change(value);
                 *location = location.map_operands(change);
             }
             Return(value) => value.iter_mut().for_each(|value| *value = change(value)),
-            Raise(_, values) => values.iter_mut().for_each(|value| *value = change(value)),
+            Raise(_, values) | DeferCall(_, values) => {
+                values.iter_mut().for_each(|value| *value = change(value))
+            }
             Declare(_) | For { .. } | Run(..) | Halt(_) | Mark(_) | Trace(_) => {}
         }
     }

@@ -62,7 +62,7 @@ impl Checker<'_> {
                     StorageKind::Register | StorageKind::MainMemory => Effect::ReadRegister,
                     StorageKind::Context => Effect::ReadContext,
                     StorageKind::Variable => Effect::ReadVariable,
-                    StorageKind::Config(_) => Effect::ReadConfig,
+                    StorageKind::Config(_) | StorageKind::Field => Effect::ReadConfig,
                 });
             }
             ExprKind::Call(function, _) => effects.extend(&self.signatures[function.0].effects),
@@ -100,6 +100,9 @@ impl Checker<'_> {
                 | StmtKind::Evaluate(value)
                 | StmtKind::Return(Some(value)) => {
                     self.expr_effects(value, effects);
+                }
+                StmtKind::DeferAssign(..) | StmtKind::DeferCall(..) => {
+                    effects.insert(Effect::Write);
                 }
                 StmtKind::Assign(location, value) => {
                     effects.extend((!is_local(location)).then_some(Effect::Write));

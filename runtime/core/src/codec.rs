@@ -40,6 +40,13 @@ pub enum EncodeError {
         /// The name of the rule.
         rule: &'static str,
     },
+    /// Two parts of a wide instruction need different values in the same bits.
+    Conflict {
+        /// The position of the field in the layout.
+        field: usize,
+    },
+    /// The parts of a wide instruction do not fit its layout together.
+    NoRoom,
     /// The specification gives no image for these operands.
     NoImage {
         /// The name of the rule.
@@ -53,6 +60,8 @@ impl fmt::Display for EncodeError {
             Self::OutOfRange { rule, operand } => {
                 write!(f, "operand `{operand}` of `{rule}` is out of range")
             }
+            Self::Conflict { .. } => f.write_str("two operations need the same field"),
+            Self::NoRoom => f.write_str("the operations do not fit in one instruction"),
             Self::NoImage { rule } => write!(f, "`{rule}` has no image for these operands"),
             Self::Guarded { rule } => write!(
                 f,
@@ -137,11 +146,7 @@ impl Encoding {
 
     /// The low 64 bits of the image.
     pub fn low_bits(&self, order: ByteOrder) -> u64 {
-        let append = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);
-        match order {
-            ByteOrder::Little => self.as_bytes().iter().rev().fold(0, append),
-            ByteOrder::Big => self.as_bytes().iter().fold(0, append),
-        }
+        order.number(self.as_bytes()) as u64
     }
 }
 

@@ -1,5 +1,7 @@
 //! Facts about a generated instruction set, for tools that know none.
 
+use super::layout::Layout;
+
 /// The order of bytes in data and in instruction images.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ByteOrder {
@@ -8,6 +10,18 @@ pub enum ByteOrder {
     Little,
     /// The most significant byte comes first.
     Big,
+}
+
+impl ByteOrder {
+    /// The low 128 bits of the number that these bytes hold.
+    #[inline]
+    pub fn number(self, bytes: &[u8]) -> u128 {
+        let append = |number: u128, byte: &u8| number << 8 | u128::from(*byte);
+        match self {
+            Self::Little => bytes.iter().rev().fold(0, append),
+            Self::Big => bytes.iter().fold(0, append),
+        }
+    }
 }
 
 /// Describes a generated instruction set.
@@ -31,6 +45,10 @@ pub struct Info {
     pub registers: &'static [RegisterInfo],
     /// The `config` values, in the order of the specification.
     pub settings: &'static [SettingInfo],
+    /// Where the fields of a wide instruction lie, if it has a layout.
+    pub layout: Option<Layout<'static>>,
+    /// The names of those fields.
+    pub field_names: &'static [&'static str],
 }
 
 impl Info {

@@ -9,6 +9,7 @@ pub mod codec;
 pub mod float;
 mod info;
 mod isa;
+pub mod layout;
 pub mod memory;
 mod model;
 mod operation;

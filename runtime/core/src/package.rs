@@ -33,6 +33,7 @@ pub fn files() -> impl Iterator<Item = (&'static str, String)> {
         "float/soft.rs"
         "info.rs"
         "isa.rs"
+        "layout.rs"
         "memory.rs"
         "model.rs"
         "operation.rs"

@@ -80,6 +80,8 @@ impl Model for Cpu {
         length_prefix: 0,
         registers: &[],
         settings: &[],
+        layout: None,
+        field_names: &[],
     };
 
     fn plan(bundle: &u64, site: Site, planner: &mut impl Planner<Self>) -> Result<(), Stop<u8>> {

@@ -58,7 +58,6 @@ pub type Outcome = Evaluated<Step<Raised>>;
 /// The state of one hart of a specification, and all that can be done with it.
 ///
 /// Methods that take an [`Operand`] panic if it does not fit the rules that it names.
-#[derive(Debug)]
 pub struct Evaluator<'s> {
     spec: &'s Spec,
     /// Holds only what the memory built-ins ask for.
@@ -67,6 +66,7 @@ pub struct Evaluator<'s> {
     elements: BTreeMap<(StorageId, u128), Bits>,
     /// Whether a false `assert` stops the run, as it does for syntax and images.
     checks_assertions: bool,
+    deferred: Vec<run::Deferred<'s>>,
     /// How many instructions have retired.
     pub retired: u64,
 }
@@ -87,9 +87,12 @@ impl<'s> Evaluator<'s> {
                 length_prefix: 0,
                 registers: &[],
                 settings: &[],
+                layout: None,
+                field_names: &[],
             },
             elements: BTreeMap::new(),
             checks_assertions: false,
+            deferred: Vec::new(),
             retired: 0,
         };
         for (id, storage) in spec.storages.iter().enumerate() {

@@ -8,12 +8,18 @@ use nml_runtime::{Bus, Stop};
 use super::frame::{Binding, Frame, Node};
 use super::place::{Place, dynamic_slice};
 use super::{Abandon, Evaluated, Evaluator, Raised};
-use crate::{Argument, Bits, Body, Expr, ExprKind, Instance, Span, Stmt, StmtKind};
+use crate::{Argument, Bits, Body, Expr, ExprKind, FunctionId, Instance, Span, Stmt, StmtKind};
 
 /// A hart and its bus, for as long as some part of the specification runs.
 pub struct Run<'a, 's> {
     pub hart: &'a mut Evaluator<'s>,
     pub bus: &'a mut dyn Bus,
+}
+
+/// What a `defer` leaves for the end of the instruction.
+pub enum Deferred<'s> {
+    Write(Place<'s>, Bits),
+    Call(FunctionId, Vec<Bits>),
 }
 
 /// Whether statements ran to their end, or returned this value.
@@ -103,6 +109,21 @@ impl<'s> Run<'_, 's> {
         Ok(())
     }
 
+    /// Runs the action of an instruction, and then what that deferred.
+    pub fn instruction(&mut self, root: &Rc<Node<'s>>) -> Evaluated<()> {
+        self.hart.deferred.clear();
+        self.attribute(root, "action")?;
+        for deferred in std::mem::take(&mut self.hart.deferred) {
+            match deferred {
+                Deferred::Write(place, value) => self.write(&place, value)?,
+                Deferred::Call(function, arguments) => {
+                    self.body(None, &self.hart.spec[function].body, arguments)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub fn instance(&mut self, frame: &Frame<'s>, instance: &Instance) -> Evaluated<Rc<Node<'s>>> {
         match instance {
             Instance::Parameter(path) => Ok(frame.parameter(path).into_node()),
@@ -152,6 +173,17 @@ impl<'s> Run<'_, 's> {
                 let value = self.value(frame, value)?;
                 let place = self.locate(frame, location)?;
                 self.write(&place, value)?;
+            }
+            StmtKind::DeferAssign(location, value) => {
+                let value = self.value(frame, value)?;
+                let place = self.locate(frame, location)?;
+                self.hart.deferred.push(Deferred::Write(place, value));
+            }
+            StmtKind::DeferCall(function, arguments) => {
+                let arguments = self.values(frame, arguments)?;
+                self.hart
+                    .deferred
+                    .push(Deferred::Call(*function, arguments));
             }
             StmtKind::Evaluate(call) => {
                 self.value(frame, call)?;

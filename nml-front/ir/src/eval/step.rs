@@ -133,7 +133,7 @@ impl Evaluator<'_> {
 
     fn retire(&mut self, bus: &mut dyn Bus, instruction: &Operand) -> Outcome {
         let root = Binding::of(self.spec, instruction).into_node();
-        Run { hart: self, bus }.attribute(&root, "action")?;
+        Run { hart: self, bus }.instruction(&root)?;
         self.retired += 1;
         Ok(Step::Retired)
     }

@@ -14,6 +14,18 @@ use crate::{
 /// A function whose inlined body would have more nodes than this stays a call.
 const MAX_INLINED_SIZE: usize = 600;
 
+/// What checked code is like, with all that it calls.
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    /// Its number of nodes, with those of the functions that it inlines.
+    pub size: usize,
+    /// It may reach a `defer`.
+    pub defers: bool,
+    pub reads_fields: bool,
+    /// It does more than compute from its arguments, the fields, the context and the configuration.
+    pub needs_run: bool,
+}
+
 pub struct Library<'s> {
     pub spec: &'s Spec,
     pub shapes: &'s Shapes,
@@ -28,8 +40,8 @@ pub struct Library<'s> {
     pub steps: usize,
     /// How deep expansions are nested.
     pub depth: usize,
-    /// The size of each function with its inlined callees, where that is worked out.
-    sizes: Vec<Option<usize>>,
+    /// For each function, where they are worked out.
+    facts: Vec<Option<Facts>>,
 }
 
 impl<'s> Library<'s> {
@@ -44,7 +56,7 @@ impl<'s> Library<'s> {
             in_memory_hook: true,
             steps: 0,
             depth: 0,
-            sizes: vec![None; spec.functions.len()],
+            facts: vec![None; spec.functions.len()],
         };
         if let Some(&translate) = spec.hooks.get(&Hook::Translate) {
             library.find_translation_context(translate, &mut BTreeSet::new());
@@ -91,36 +103,61 @@ impl<'s> Library<'s> {
     }
 
     pub fn is_inlined(&mut self, id: FunctionId) -> bool {
-        let function = &self.spec[id];
+        let (function, facts) = (&self.spec[id], self.function_facts(id));
         // Only a routine can leave a loop early.
         let returns_from_loop = function.body.statements.iter().any(|statement| {
             statement.any(&mut |inner| matches!(inner.kind, StmtKind::For { .. }) && returns(inner))
         });
-        !function.cold && !returns_from_loop && self.function_size(id) <= MAX_INLINED_SIZE
+        let is_worth_it = !returns_from_loop && facts.size <= MAX_INLINED_SIZE;
+        !function.cold && (is_worth_it || facts.defers || facts.reads_fields)
     }
 
-    /// The number of nodes in statements, with the functions that they inline.
-    pub fn size(&mut self, statements: &[Stmt]) -> usize {
-        let mut size = 0;
+    pub fn function_facts(&mut self, function: FunctionId) -> Facts {
+        let facts = self.facts[function.0]
+            .unwrap_or_else(|| self.facts(&self.spec[function].body.statements));
+        self.facts[function.0] = Some(facts);
+        facts
+    }
+
+    pub fn facts(&mut self, statements: &[Stmt]) -> Facts {
+        let mut facts = Facts::default();
         for statement in statements {
-            statement.walk(&mut |_| size += 1);
-            statement.walk_exprs(&mut |part| {
-                size += match *part.kind() {
-                    ExprKind::Call(callee, _) if self.is_inlined(callee) => {
-                        self.function_size(callee)
-                    }
-                    _ => 1,
+            statement.walk(&mut |inner| {
+                use StmtKind::*;
+                facts.size += 1;
+                facts.defers |= matches!(inner.kind, DeferAssign(..) | DeferCall(..) | Run(..));
+                facts.needs_run |= matches!(inner.kind, Raise(..) | Halt(_)) || facts.defers;
+                if let Assign(location, _) = &inner.kind {
+                    facts.needs_run |= location.any(&mut |it| {
+                        matches!(it.kind(), ExprKind::Storage(_) | ExprKind::Element(..))
+                    });
                 }
             });
+            statement.walk_exprs(&mut |part| self.add_facts(part, &mut facts));
         }
-        size
+        facts
     }
 
-    fn function_size(&mut self, function: FunctionId) -> usize {
-        let size = self.sizes[function.0]
-            .unwrap_or_else(|| self.size(&self.spec[function].body.statements));
-        self.sizes[function.0] = Some(size);
-        size
+    fn add_facts(&mut self, part: &Expr, facts: &mut Facts) {
+        facts.size += 1;
+        match *part.kind() {
+            ExprKind::Call(callee, _) => {
+                let inner = self.function_facts(callee);
+                if self.is_inlined(callee) {
+                    facts.size = (facts.size + inner.size).min(u32::MAX as usize);
+                }
+                facts.defers |= inner.defers;
+                facts.reads_fields |= inner.reads_fields;
+                facts.needs_run |= inner.needs_run;
+            }
+            ExprKind::Storage(storage) => match self.spec[storage].kind {
+                StorageKind::Field => facts.reads_fields = true,
+                StorageKind::Context | StorageKind::Config(_) => {}
+                _ => facts.needs_run = true,
+            },
+            ExprKind::Element(..) | ExprKind::Intrinsic(..) => facts.needs_run = true,
+            _ => {}
+        }
     }
 
     fn find_translation_context(&mut self, function: FunctionId, seen: &mut BTreeSet<FunctionId>) {

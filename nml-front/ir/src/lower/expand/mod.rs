@@ -6,6 +6,7 @@
 //! expressions whose parts never change.
 
 mod control;
+mod deferred;
 mod operands;
 mod places;
 mod statements;
@@ -70,6 +71,8 @@ enum Slot {
     /// An immediate operand of the instruction, and its width.
     Operand(Path, u32),
     Storage(StorageId, u128),
+    /// Whether the `defer` with this number was reached.
+    Reached(usize),
 }
 
 /// One inlined run of a body, or of an attribute without locals.
@@ -106,6 +109,7 @@ pub struct Expander<'a, 's> {
     is_reached: bool,
     /// The statement or declaration being expanded.
     span: Span,
+    deferred: deferred::Queue,
     text: text::State,
     failure: Option<Diagnostic>,
 }
@@ -124,6 +128,7 @@ impl<'a, 's> Expander<'a, 's> {
             values: BTreeMap::new(),
             is_reached: true,
             span,
+            deferred: deferred::Queue::default(),
             text: text::State::default(),
             failure: None,
         }
@@ -145,6 +150,7 @@ impl<'a, 's> Expander<'a, 's> {
         }
         let root = this.form_node(form, &[]);
         this.attribute(&root, "action");
+        this.run_deferred();
         let mut next = this.read_scalar(this.role(Role::Pc));
         if !moves_pc {
             let length = this.initial(this.role(Role::InstructionLength));

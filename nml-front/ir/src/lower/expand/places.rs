@@ -211,6 +211,7 @@ impl<'s> Expander<'_, 's> {
         match *slot {
             Slot::Cell(cell) => self.cells[cell],
             Slot::Operand(_, width) => ("operand", width),
+            Slot::Reached(_) => ("is_deferred", 1),
             Slot::Storage(storage, _) => {
                 let storage = &self.spec[storage];
                 (&storage.declaration.name, storage.ty.width())
@@ -227,6 +228,7 @@ impl<'s> Expander<'_, 's> {
             Slot::Storage(..) if self.mode == Mode::Text => {
                 Some(Expr::constant(self.describe(slot).1, 0))
             }
+            Slot::Reached(_) => Some(false.into()),
             Slot::Storage(..) | Slot::Cell(_) => None,
         }
     }

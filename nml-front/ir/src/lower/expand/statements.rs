@@ -1,5 +1,6 @@
 //! Statements, and `return` out of an inlined body.
 
+use super::deferred::Deferred;
 use super::{Expander, Frame, Mode, Slot};
 use crate::lower::library::returns;
 use crate::{Expr, ExprKind, LocalId, Stmt, StmtKind};
@@ -77,6 +78,19 @@ impl Expander<'_, '_> {
                 let place = self.locate(frame, location);
                 self.write(&place, value);
             }
+            StmtKind::DeferAssign(location, value) => {
+                let value = self.value(frame, value);
+                let value = self.hold("value", value);
+                let place = self.locate(frame, location);
+                self.defer(Deferred::Write(place, value));
+            }
+            StmtKind::DeferCall(function, arguments) => {
+                let parameters = &self.spec[*function].body.locals;
+                let arguments = self.values(frame, arguments).into_iter().zip(parameters);
+                let arguments = arguments.map(|(value, local)| self.hold(&local.name, value));
+                let call = Deferred::Call(*function, arguments.collect());
+                self.defer(call);
+            }
             StmtKind::Evaluate(call) => {
                 self.value(frame, call);
             }
@@ -140,9 +154,11 @@ impl Expander<'_, '_> {
     fn count(&mut self, frame: &Frame, counter: LocalId, first: u32, last: u32, body: &[Stmt]) {
         let counter = Slot::Cell(frame.first_cell + counter.0);
         let turns = first.abs_diff(last) + 1;
-        let must_unroll =
-            self.mode == Mode::Text || frame.exit.is_some() && body.iter().any(returns);
-        if must_unroll || turns as usize * self.library.size(body) <= MAX_UNROLLED_SIZE {
+        let facts = self.library.facts(body);
+        let must_unroll = self.mode == Mode::Text
+            || facts.defers
+            || frame.exit.is_some() && body.iter().any(returns);
+        if must_unroll || turns as usize * facts.size <= MAX_UNROLLED_SIZE {
             for done in 0..turns {
                 let count = if first <= last {
                     first + done

@@ -45,7 +45,7 @@ impl<'s> Expander<'_, 's> {
         }
     }
 
-    fn call(&mut self, id: FunctionId, arguments: Vec<Expr>) -> Expr {
+    pub(super) fn call(&mut self, id: FunctionId, arguments: Vec<Expr>) -> Expr {
         let function = &self.spec[id];
         let width = function.result_width;
         if self.mode == Mode::Text || self.library.is_inlined(id) {
@@ -157,7 +157,7 @@ impl<'s> Expander<'_, 's> {
 
     /// Forgets the cells from `first` on.
     pub(super) fn release_cells(&mut self, first: usize) {
-        let range = Slot::Cell(first)..Slot::Cell(usize::MAX);
+        let range = Slot::Cell(first.max(self.deferred.held_cells))..Slot::Cell(usize::MAX);
         self.values.extract_if(range, |_, _| true).for_each(drop);
     }
 }

@@ -104,7 +104,7 @@ impl Tidy<'_> {
             }
             StmtKind::Return(_) => *needs = self.needs_at_return(),
             StmtKind::Raise(..) | StmtKind::Halt(_) => *needs = Needs::default(),
-            StmtKind::Run(..) | StmtKind::Assert(..) | StmtKind::Mark(_) | StmtKind::Trace(_) => {}
+            _ => unreachable!("expansion leaves no other statement"),
         }
         true
     }
