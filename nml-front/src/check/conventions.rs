@@ -47,6 +47,7 @@ impl Checker<'_> {
         self.frame = Frame::default();
         self.spec.roots = self.roots();
         let steps = [
+            Self::wide_root,
             Self::program_counter,
             Self::main_memory,
             Self::special_ops,
@@ -183,6 +184,7 @@ impl Checker<'_> {
 
     fn special_ops(&mut self) -> Fallible<()> {
         if let Some(handler) = self.special_op("exception", 0)? {
+            self.require_detached("a handler", handler)?;
             for id in self.dialect_exceptions.values() {
                 self.spec.exceptions[id.0].handler = Some(handler);
             }

@@ -57,7 +57,10 @@ impl<'a> Checker<'a> {
             DeclarationKind::Exception(parameters, attributes) => {
                 self.exception(heading, parameters, attributes)
             }
-            // These two declare no name.
+            // These declare no name of their own.
+            DeclarationKind::Layout(word, items) => {
+                return self.layout(heading, word, items).unwrap_or(());
+            }
             DeclarationKind::Hook(function) => return self.hook(heading, function).unwrap_or(()),
             DeclarationKind::Extension(head, alternatives) => {
                 return self.extend_rule(name, *head, alternatives).unwrap_or(());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use nml_ir::{Expr, ExprKind, Intrinsic, Piece, Span, Stmt, StmtKind, StorageKind};
+use nml_ir::{Expr, ExprKind, Instance, Intrinsic, Piece, Span, Stmt, StmtKind, StorageKind};
 
 use super::Checker;
 use crate::report::Fallible;
@@ -11,20 +11,27 @@ use crate::report::Fallible;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     Write,
+    Defer,
     Raise,
     ReadMemory,
     ReadRegister,
     ReadVariable,
     ReadContext,
     ReadConfig,
+    ReadField,
 }
 
 pub type Effects = BTreeSet<Effect>;
 
 impl Effect {
+    /// What only the code of an instruction can do.
+    pub const OF_INSTRUCTIONS: [Self; 2] = [Self::Defer, Self::ReadField];
+
     fn describe(self) -> &'static str {
         match self {
             Self::Write => "change the machine's state",
+            Self::Defer => "use `defer`",
+            Self::ReadField => "read a field of the layout",
             Self::Raise => "raise an exception or halt",
             Self::ReadMemory => "read memory",
             Self::ReadRegister => "read a register",
@@ -55,6 +62,18 @@ impl Checker<'_> {
         }
     }
 
+    /// Requires that `what`, at `span`, has none of the forbidden effects.
+    pub(super) fn forbid(
+        &mut self,
+        what: &str,
+        span: Span,
+        mut effects: Effects,
+        forbidden: &[Effect],
+    ) -> Fallible<()> {
+        effects.retain(|effect| forbidden.contains(effect));
+        self.restrict(what, span, &effects, &[])
+    }
+
     pub(super) fn expr_effects(&self, expr: &Expr, effects: &mut Effects) {
         expr.walk(&mut |part| match part.kind() {
             ExprKind::Storage(id) | ExprKind::Element(id, ..) => {
@@ -62,7 +81,8 @@ impl Checker<'_> {
                     StorageKind::Register | StorageKind::MainMemory => Effect::ReadRegister,
                     StorageKind::Context => Effect::ReadContext,
                     StorageKind::Variable => Effect::ReadVariable,
-                    StorageKind::Config(_) | StorageKind::Field => Effect::ReadConfig,
+                    StorageKind::Config(_) => Effect::ReadConfig,
+                    StorageKind::Field => Effect::ReadField,
                 });
             }
             ExprKind::Call(function, _) => effects.extend(&self.signatures[function.0].effects),
@@ -102,7 +122,7 @@ impl Checker<'_> {
                     self.expr_effects(value, effects);
                 }
                 StmtKind::DeferAssign(..) | StmtKind::DeferCall(..) => {
-                    effects.insert(Effect::Write);
+                    effects.extend([Effect::Write, Effect::Defer]);
                 }
                 StmtKind::Assign(location, value) => {
                     effects.extend((!is_local(location)).then_some(Effect::Write));
@@ -122,7 +142,12 @@ impl Checker<'_> {
                         .for_each(|value| self.expr_effects(value, effects));
                 }
                 StmtKind::Halt(_) => effects.extend([Effect::Raise]),
-                StmtKind::Run(..) => effects.extend([Effect::Write]),
+                StmtKind::Run(instance, _) => {
+                    effects.insert(Effect::Write);
+                    if let Instance::New(rule, _) = instance {
+                        effects.extend(&self.rule_facts[rule.0].effects);
+                    }
+                }
                 StmtKind::Declare(_)
                 | StmtKind::Return(None)
                 | StmtKind::Assert(..)
@@ -130,6 +155,14 @@ impl Checker<'_> {
                 | StmtKind::Trace(_) => {}
             }
         }
+    }
+}
+
+/// Whether some of a location lies in a local.
+pub fn reaches_local(location: &Expr) -> bool {
+    match location.kind() {
+        ExprKind::Concat(a, b) | ExprKind::Select(_, a, b) => reaches_local(a) || reaches_local(b),
+        _ => is_local(location),
     }
 }
 

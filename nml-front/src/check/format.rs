@@ -111,6 +111,25 @@ impl Checker<'_> {
         Ok(text)
     }
 
+    /// The value of a line of `fills`, which is checked as an image is.
+    pub(super) fn fill_term(&mut self, value: &ast::Expr) -> Fallible<Term> {
+        self.frame.purpose = Purpose::Image;
+        self.term(value)
+    }
+
+    /// The digits that a line of `fills` puts in this many bits.
+    pub(super) fn fill_text(&mut self, value: &Term, width: u32) -> Fallible<Text> {
+        let marker = Marker {
+            width: Some(width as usize),
+            ..Marker::STRING
+        };
+        let (mut text, mut effects) = (Text::new(), Effects::new());
+        self.print(marker, value, None, &mut text)?;
+        self.text_effects(&text, &mut effects);
+        self.restrict("`fills`", value.span, &effects, &[Effect::ReadConfig])?;
+        Ok(text)
+    }
+
     /// A format string with its arguments.
     pub(super) fn format(&mut self, format: &Term, arguments: &[Term]) -> Fallible<Text> {
         let string = self.string(format)?;

@@ -111,7 +111,18 @@ impl Checker<'_> {
         let body = self.frame.finish_body(statements.unwrap_or_default());
         let id = self.add_function(heading, parameters?, result, body)?;
         self.spec.functions[id.0].cold = function.is_cold;
+        if function.is_cold {
+            // The error is reported, and the function can still be called.
+            self.require_detached("a `cold` function", id).unwrap_or(());
+        }
         Ok(id)
+    }
+
+    /// Requires that a function can run outside any instruction.
+    pub(super) fn require_detached(&mut self, what: &str, function: FunctionId) -> Fallible<()> {
+        let span = self.spec[function].declaration.span;
+        let effects = self.signatures[function.0].effects.clone();
+        self.forbid(what, span, effects, &Effect::OF_INSTRUCTIONS)
     }
 
     /// Binds parameters that are passed by value, and gives their types.
@@ -236,6 +247,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn add_hook(&mut self, hook: Hook, function: FunctionId) -> Fallible<()> {
+        self.require_detached("a hook", function)?;
         match self.spec.hooks.insert(hook, function) {
             None => Ok(()),
             Some(first) => self.fail(
@@ -293,12 +305,10 @@ impl Checker<'_> {
         let types = types?;
         if let Some(statements) = action {
             let body = self.frame.finish_body(statements);
-            exception.handler = Some(self.add_function(
-                exception.declaration.clone(),
-                types.clone(),
-                None,
-                body,
-            )?);
+            let heading = exception.declaration.clone();
+            let handler = self.add_function(heading, types.clone(), None, body)?;
+            self.require_detached("a handler", handler)?;
+            exception.handler = Some(handler);
         }
         Ok(Meaning::Exception(self.add_exception(exception, types)))
     }

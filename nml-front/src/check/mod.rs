@@ -14,6 +14,7 @@ mod expressions;
 mod format;
 mod functions;
 mod generics;
+mod layout;
 mod meaning;
 mod operators;
 mod rules;

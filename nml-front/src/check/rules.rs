@@ -18,7 +18,7 @@ use crate::syntax::ast::{self, Definition, RuleHead};
 
 /// The blocks that every rule has, if only empty.
 const STANDARD_BLOCKS: [&str; 3] = ["action", "init", "decode"];
-const OTHER_ATTRIBUTES: [&str; 4] = ["syntax", "image", "guard", "set"];
+const OTHER_ATTRIBUTES: [&str; 5] = ["syntax", "image", "fills", "guard", "set"];
 
 /// What is known of a rule beyond its IR.
 #[derive(Default)]
@@ -37,6 +37,8 @@ pub struct RuleFacts {
     /// The length of the longest chain of rules and functions that starts with it.
     pub depth: usize,
     pub parameters: Vec<Slot>,
+    /// What its own blocks do that only an instruction can.
+    pub effects: Effects,
 }
 
 /// The type of a rule's parameter.
@@ -128,7 +130,13 @@ impl Checker<'_> {
                 },
             });
         rule.parameters = parameters.collect();
+        let mut effects = Effects::new();
+        for block in rule.blocks.values() {
+            self.block_effects(&block.statements, &mut effects);
+        }
+        effects.retain(|effect| Effect::OF_INSTRUCTIONS.contains(effect));
         let facts = RuleFacts {
+            effects,
             ty: ty?,
             is_assignable: rule.setter.is_some()
                 || matches!(
@@ -216,7 +224,9 @@ impl Checker<'_> {
         ty: Fallible<Option<Ty>>,
         rule: &mut AndRule,
     ) -> Fallible<()> {
-        const TEXT_EFFECTS: [Effect; 2] = [Effect::ReadVariable, Effect::ReadConfig];
+        const IMAGE_EFFECTS: [Effect; 2] = [Effect::ReadVariable, Effect::ReadConfig];
+        const TEXT_EFFECTS: [Effect; 3] =
+            [Effect::ReadVariable, Effect::ReadConfig, Effect::ReadField];
         let ast::Attribute {
             name,
             parameter,
@@ -244,9 +254,19 @@ impl Checker<'_> {
             }
             ("image", _, Definition::Expr(text)) => {
                 rule.image = Some((
-                    self.text_attribute(text, Purpose::Image, &TEXT_EFFECTS)?,
+                    self.text_attribute(text, Purpose::Image, &IMAGE_EFFECTS)?,
                     text.span,
                 ));
+            }
+            // Without a layout, `fills` is a block like any other.
+            ("fills", _, Definition::Block(equations)) if self.stores.layout_span.is_some() => {
+                rule.fills = self.fills(equations)?;
+            }
+            ("fills", _, Definition::Expr(_)) => {
+                return self.fail_at(
+                    name.span,
+                    "`fills` is a block of lines like `FIELD = value;`",
+                );
             }
             ("guard", _, Definition::Expr(condition)) => rule.guard = Some(self.guard(condition)?),
             ("syntax" | "image", ..) => {
@@ -264,8 +284,13 @@ impl Checker<'_> {
                 ));
             }
             (other, ..) => {
-                rule.blocks
-                    .insert(other.into(), self.block_attribute(definition));
+                let block = self.block_attribute(definition);
+                if matches!(other, "init" | "decode") {
+                    let mut effects = Effects::new();
+                    self.block_effects(&block.statements, &mut effects);
+                    self.forbid(&format!("`{other}`"), name.span, effects, &[Effect::Defer])?;
+                }
+                rule.blocks.insert(other.into(), block);
                 // `action` runs `init`, which could lead back to the block that ran it.
                 if other != "action" {
                     self.frame.blocks.push(name.text.clone());
@@ -296,7 +321,12 @@ impl Checker<'_> {
         let guard = self.condition(&term)?;
         let mut effects = Effects::new();
         self.expr_effects(&guard, &mut effects);
-        self.restrict("a guard", condition.span, &effects, &[Effect::ReadConfig])?;
+        self.restrict(
+            "a guard",
+            condition.span,
+            &effects,
+            &[Effect::ReadConfig, Effect::ReadField],
+        )?;
         Ok(guard)
     }
 

@@ -197,7 +197,9 @@ impl Checker<'_> {
             &*other.name.text == name
                 && !matches!(
                     other.kind,
-                    ast::DeclarationKind::Hook(_) | ast::DeclarationKind::Extension(..)
+                    ast::DeclarationKind::Hook(_)
+                        | ast::DeclarationKind::Layout(..)
+                        | ast::DeclarationKind::Extension(..)
                 )
         });
         let fault = match namesakes.min_by_key(|other| !other.is_active) {

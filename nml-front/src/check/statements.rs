@@ -1,10 +1,10 @@
 //! Statements and blocks.
 
-use nml_ir::{ExprKind, Instance, Span, Stmt, StmtKind, Type};
+use nml_ir::{Expr, ExprKind, Instance, Span, Stmt, StmtKind, Type};
 use num_traits::ToPrimitive;
 
 use super::Checker;
-
+use super::effects::{Effect, reaches_local};
 use super::meaning::{Meaning, Place, Term};
 use super::scope::Purpose;
 use crate::report::{Fallible, error};
@@ -39,7 +39,19 @@ impl Checker<'_> {
                     None => return Ok(Vec::new()),
                 }
             }
-            ast::StmtKind::Assign(target, value) => self.assignment(target, value)?,
+            ast::StmtKind::Assign(target, value) => {
+                let (location, value) = self.assignment(target, value)?;
+                StmtKind::Assign(location, value)
+            }
+            ast::StmtKind::DeferAssign(target, value) => {
+                let (location, value) = self.assignment(target, value)?;
+                if reaches_local(&location) {
+                    let fault = error(target.span, "a write to a local cannot be deferred");
+                    return self.fail(fault.help("the local is gone when the instruction ends"));
+                }
+                StmtKind::DeferAssign(location, value)
+            }
+            ast::StmtKind::DeferCall(call) => self.deferred_call(call)?,
             ast::StmtKind::Expr(expr) => self.effect(expr)?,
             ast::StmtKind::For {
                 counter,
@@ -112,7 +124,20 @@ impl Checker<'_> {
         )))
     }
 
-    fn assignment(&mut self, target: &ast::Expr, value: &ast::Expr) -> Fallible<StmtKind> {
+    fn deferred_call(&mut self, call: &ast::Expr) -> Fallible<StmtKind> {
+        if let StmtKind::Evaluate(expr) = self.effect(call)?
+            && let ExprKind::Call(function, arguments) = expr.kind()
+        {
+            let effects = self.signatures[function.0].effects.clone();
+            self.forbid("a deferred function", call.span, effects, &[Effect::Defer])?;
+            return Ok(StmtKind::DeferCall(*function, arguments.clone()));
+        }
+        let message = "only an assignment or a call of a declared function can be deferred";
+        self.fail_at(call.span, message)
+    }
+
+    /// The location and the value of an assignment.
+    fn assignment(&mut self, target: &ast::Expr, value: &ast::Expr) -> Fallible<(Expr, Expr)> {
         let (target, source) = (self.term(target), self.term(value));
         let (target, source) = (target?, source?);
         if let Meaning::Number(_) = target.meaning {
@@ -130,7 +155,7 @@ impl Checker<'_> {
         } else {
             self.assigned(&source, location.ty)?
         };
-        Ok(StmtKind::Assign(location.expr, value))
+        Ok((location.expr, value))
     }
 
     /// An expression that stands alone, and so must do something.

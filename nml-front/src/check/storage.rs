@@ -47,6 +47,8 @@ pub struct Stores {
     /// The array element that is the program counter, and the scalar that holds it instead.
     pub pc_element: Option<(StorageId, u128, StorageId)>,
     pub pc_name: Option<PcName>,
+    /// Where the layout is declared.
+    pub layout_span: Option<Span>,
     context_bits: u32,
 }
 
@@ -156,6 +158,12 @@ impl Checker<'_> {
     fn add_view(&mut self, view: View) -> Meaning {
         self.views.push(view);
         Meaning::Storage(self.views.len() - 1)
+    }
+
+    pub(super) fn add_field(&mut self, heading: Declaration, ty: Ty) -> (StorageId, Meaning) {
+        let (id, view) = self.add_storage(heading, StorageKind::Field, ty, 1);
+        let place = Place::ReadOnly("it is a field of the instruction; encode it with `fills`");
+        (id, self.add_view(View { place, ..view }))
     }
 
     pub(super) fn config(

@@ -54,6 +54,30 @@ pub enum DeclarationKind {
     OrRule(RuleHead, Vec<Expr>),
     /// `|=`.
     Extension(RuleHead, Vec<Expr>),
+    /// The type of a word, and the items.
+    Layout(Expr, Vec<(LayoutItem, Span)>),
+}
+
+pub enum LayoutItem {
+    Field(Field),
+    Padding,
+    Boundary(Expr),
+}
+
+/// A field of a layout.
+pub struct Field {
+    pub name: Name,
+    pub doc: String,
+    pub elements: Option<Expr>,
+    pub ty: Expr,
+    pub default: Option<Expr>,
+    pub presence: Presence,
+}
+
+pub enum Presence {
+    Always,
+    Times(Expr),
+    Spare,
 }
 
 /// A parameter, or a field of a structure.
@@ -133,6 +157,8 @@ pub enum StmtKind {
         value: Expr,
     },
     Assign(Expr, Expr),
+    DeferAssign(Expr, Expr),
+    DeferCall(Expr),
     Expr(Expr),
     If(Vec<(Expr, Vec<Stmt>)>, Vec<Stmt>),
     For {

@@ -7,6 +7,8 @@ pub fn mark_keywords(lexemes: &mut [Lexeme]) {
     use Token::*;
     let mut previous = Semicolon;
     let mut in_loop_header = false;
+    // How many braces are open, while in a layout.
+    let mut layout_braces = None;
     for position in 0..lexemes.len() {
         let next = token_at(lexemes, position + 1);
         let lexeme = &mut lexemes[position];
@@ -18,6 +20,13 @@ pub fn mark_keywords(lexemes: &mut [Lexeme]) {
                 ("context", Some(Reg | Mem | Var | Shared)) => Context,
                 ("exception", Some(Name)) => Exception,
                 ("on", Some(Name)) => On,
+                ("layout", Some(Name)) => Layout,
+                ("field", Some(Name)) if layout_braces.is_some() && starts_statement => Field,
+                ("padding", _) if layout_braces.is_some() && starts_statement => Padding,
+                ("boundary", _) if layout_braces.is_some() && starts_statement => Boundary,
+                ("times", _) if layout_braces.is_some() && !starts_statement => Times,
+                ("spare", _) if layout_braces.is_some() && !starts_statement => Spare,
+                ("defer", Some(Name)) if starts_statement => Defer,
                 ("raise", Some(Name)) if starts_statement => Raise,
                 ("for", Some(Name)) if starts_statement => For,
                 ("in", _) if in_loop_header => In,
@@ -30,6 +39,9 @@ pub fn mark_keywords(lexemes: &mut [Lexeme]) {
         match previous {
             For => in_loop_header = true,
             Do | Semicolon => in_loop_header = false,
+            Layout => layout_braces = Some(0),
+            OpenBrace => layout_braces = layout_braces.map(|open| open + 1),
+            CloseBrace => layout_braces = layout_braces.filter(|&open| open > 1).map(|n| n - 1),
             _ => {}
         }
     }
@@ -55,9 +67,8 @@ pub fn declaration_starts(lexemes: &[Lexeme]) -> Vec<usize> {
     for (position, lexeme) in lexemes.iter().enumerate() {
         let is_head = match lexeme.token {
             Let | Var => braces == 0,
-            Type | Struct | Enum | Config | Reg | Mem | Mode | Op | Function | Exception | On => {
-                true
-            }
+            Type | Struct | Enum | Config | Reg | Mem | Mode | Op | Function | Exception | On
+            | Layout => true,
             token => is_modifier(token),
         };
         // A keyword that is misused as a name has no name after it.

@@ -85,7 +85,8 @@ pub enum Token {
     // The slice pass makes these from `<`, `>` and `=`.
     OpenSlice, CloseSlice, GreaterOrEqual, ShiftRight, RotateRight,
     // The keyword pass makes these from names.
-    Cold, Config, Context, Do, Endfor, Exception, For, In, On, Raise,
+    Boundary, Cold, Config, Context, Defer, Do, Endfor, Exception, Field, For, In, Layout, On,
+    Padding, Raise, Spare, Times,
     /// The `(` after `enum Name: card`, as opposed to the one before the members.
     OpenWidth,
     /// A character that starts no token.

@@ -21,7 +21,7 @@ lalrpop_mod!(
 );
 
 /// The words that can start a declaration.
-const HEADS: [&str; 19] = [
+const HEADS: [&str; 20] = [
     "let",
     "type",
     "struct",
@@ -36,6 +36,7 @@ const HEADS: [&str; 19] = [
     "function",
     "on",
     "exception",
+    "layout",
     "label",
     "mode",
     "pseudo",
@@ -166,6 +167,11 @@ impl Context<'_> {
         }
     }
 
+    /// The doc comment before the token `at`.
+    pub fn doc(&mut self, at: usize) -> String {
+        self.marks.take_doc(&self.lexemes[at])
+    }
+
     /// The text that a string stands for.
     pub fn quoted_name(&self, at: usize) -> Name {
         let lexeme = &self.lexemes[at];
@@ -285,7 +291,7 @@ fn describe_expected(expected: &[&str]) -> String {
     const OPERAND_STARTS: [&str; 10] = [
         "a name", "a number", "a string", "(", "{", "+", "-", "~", "!", "if",
     ];
-    const STATEMENT_STARTS: [&str; 5] = ["let", "var", "for", "return", "raise"];
+    const STATEMENT_STARTS: [&str; 6] = ["let", "var", "for", "return", "raise", "defer"];
     const CONTINUATIONS: [&str; 26] = [
         "(", "[", ".", "slice<", "::", "||", "&&", "|", "^", "&", "==", "!=", "<", "<=", ">", ">=",
         "<<", ">>", "<<<", ">>>", "+", "-", "*", "/", "%", "**",

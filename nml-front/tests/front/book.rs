@@ -3,7 +3,7 @@
 use crate::support::*;
 
 /// The contents of each code block with this tag.
-fn blocks<'p>(page: &'p str, tag: &str) -> Vec<&'p str> {
+pub fn blocks<'p>(page: &'p str, tag: &str) -> Vec<&'p str> {
     let opening = format!("```{tag}\n");
     let blocks: Vec<_> = page
         .split(opening.as_str())

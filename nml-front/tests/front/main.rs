@@ -10,3 +10,4 @@ mod preprocessor;
 mod quirks;
 mod semantics;
 mod support;
+mod wide;

@@ -3,6 +3,7 @@
 //! It walks a [`Spec`] as it stands and uses no pass, so it is slow and easy to check by reading.
 //! It shares only the memory built-ins and the float operations with generated code.
 
+mod fields;
 mod float;
 mod frame;
 mod intrinsic;

@@ -121,6 +121,7 @@ impl Evaluator<'_> {
             Role::InstructionBits,
             encoding.low_bits(self.spec.byte_order),
         );
+        self.unpack(encoding);
         let outcome = match instruction {
             Some(instruction) => self.retire(bus, instruction),
             None => self.skip(bus),

@@ -13,26 +13,51 @@ use crate::{Bits, NumberStyle, Piece, Radix, StorageId, StorageKind, Text};
 impl<'s> Evaluator<'s> {
     /// Whether the guard of every rule in an operand tree holds.
     pub fn guards_hold(&self, operand: &Operand) -> Evaluated<bool> {
-        self.aside(|run| run.guards_hold(&Binding::of(self.spec, operand)))
+        let binding = Binding::of(self.spec, operand);
+        self.aside(|run| {
+            if self.is_wide(operand) {
+                run.pack(&binding)?;
+            }
+            run.guards_hold(&binding)
+        })
     }
 
     /// The assembly text of a rule. Branch targets are absolute if `address` is given.
     pub fn syntax(&self, operand: &Operand, address: Option<u64>) -> Evaluated<String> {
         let node = Binding::of(self.spec, operand).into_node();
-        self.aside(|run| run.syntax(&node, address))
+        self.aside(|run| {
+            if !self.is_wide(operand) {
+                return run.syntax(&node, address);
+            }
+            run.pack(&Binding::Rule(node.clone()))?;
+            let slots = node.bindings.iter().cloned();
+            let texts = slots.map(|slot| run.syntax(&slot.into_node(), address));
+            let mut texts = texts.collect::<Evaluated<Vec<_>>>()?;
+            texts.retain(|text| !text.is_empty());
+            Ok(texts.join("; "))
+        })
+    }
+
+    /// Whether it is a whole instruction of a specification with a layout.
+    fn is_wide(&self, operand: &Operand) -> bool {
+        self.spec.layout.is_some()
+            && matches!(operand, Operand::Rule(rule, _) if self.spec.roots.contains(rule))
     }
 
     /// The image of a rule.
     pub fn image(&self, operand: &Operand) -> Evaluated<Bits> {
         let node = Binding::of(self.spec, operand).into_node();
-        let digits = self.aside(|run| run.image(&node))?;
-        let value = num_bigint::BigUint::parse_bytes(digits.as_bytes(), 2);
-        Ok(Bits::new(digits.len() as u32, value.unwrap_or_default()))
+        Ok(bits_of(&self.aside(|run| run.image(&node))?))
     }
 
     /// The image of an instruction in memory order, if its guards and assertions hold and it fills
     /// whole bytes.
     pub fn encode(&self, instruction: &Operand) -> Evaluated<Encoding> {
+        let binding = Binding::of(self.spec, instruction);
+        if let Some(packed) = self.aside(|run| run.pack(&binding))? {
+            let holds = self.guards_hold(instruction)?;
+            return holds.then_some(packed).ok_or(Stop::Unencodable);
+        }
         let image = self.image(instruction)?;
         if !self.guards_hold(instruction)? || image.width() % 8 != 0 {
             return Err(Stop::Unencodable);
@@ -51,13 +76,13 @@ impl<'s> Evaluator<'s> {
         self.aside(|run| run.text(&frame, &self.spec[raised.exception].syntax, None))
     }
 
-    /// Works on a new hart with this one's configuration, so that `var`s start at zero and what
+    /// Works on a new hart with this one's configuration and fields, so that `var`s start at zero and what
     /// is written to them is lost.
     fn aside<T>(&self, work: impl FnOnce(&mut Run<'_, 's>) -> T) -> T {
         let mut hart = Self::new(self.spec);
         hart.checks_assertions = true;
         for (id, storage) in self.spec.storages.iter().enumerate() {
-            if let StorageKind::Config(_) = storage.kind {
+            if let StorageKind::Config(_) | StorageKind::Field = storage.kind {
                 hart.set(StorageId(id), 0, &self.get(StorageId(id), 0));
             }
         }
@@ -104,7 +129,7 @@ impl<'s> Run<'_, 's> {
         self.text(&Frame::new(Some(node), []), pieces, address)
     }
 
-    fn text(
+    pub(super) fn text(
         &mut self,
         frame: &Frame<'s>,
         pieces: &[Piece],
@@ -153,6 +178,12 @@ impl<'s> Run<'_, 's> {
             }
         })
     }
+}
+
+/// The value of the digits of an image.
+pub(super) fn bits_of(digits: &str) -> Bits {
+    let value = num_bigint::BigUint::parse_bytes(digits.as_bytes(), 2);
+    Bits::new(digits.len() as u32, value.unwrap_or_default())
 }
 
 fn number(value: &Bits, style: NumberStyle) -> String {
