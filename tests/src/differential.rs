@@ -23,7 +23,7 @@ use rand_chacha::ChaCha8Rng;
 pub use self::codec::check_every_word;
 pub use self::memory::{Event, Memory};
 pub use self::state::State;
-pub use self::step::{Observation, check_steps};
+pub use self::step::{Observation, check_encodings, check_steps};
 pub use self::values::corner_biased;
 
 /// The source of every random choice.

@@ -32,6 +32,8 @@ pub struct Memory {
     is_reserved: bool,
     /// Whether aligned accesses take the fast path, which bypasses translation.
     is_cached: bool,
+    /// Whether no page is missing.
+    pub is_complete: bool,
     pub(super) events: Vec<Event>,
     pub(super) reported_writes: BTreeSet<(usize, u64)>,
     pub(super) translation_context: u128,
@@ -59,7 +61,7 @@ impl Memory {
 
     fn check_mapped(&self, address: u64) -> Result<(), BusError> {
         let is_hole = self.noise(address / PAGE_SIZE).is_multiple_of(HOLE_SPACING);
-        if is_hole {
+        if is_hole && !self.is_complete {
             return Err(BusError::Unmapped);
         }
         Ok(())

@@ -27,6 +27,8 @@ pub struct Observation {
     pub outcome: Outcome,
     /// What the bus was asked.
     pub events: Vec<Event>,
+    /// The positions of those events that the stalling bus answered with "pending" at first.
+    pub stalls: BTreeSet<usize>,
 }
 
 /// Runs this many cases for each form of instruction, and panics at the first disagreement or if
@@ -40,15 +42,11 @@ pub fn check_steps<M: Generated>(
     (0..RESETS).for_each(|seed| check_reset::<M>(reference, &mut Random::seed_from_u64(seed)));
     let names = reference.form_names();
     let case = |number: usize| {
-        let random = &mut Random::seed_from_u64(number as u64);
         let form = number % names.len();
-        let mut note = NoteOnPanic(format!("in case {number}, for `{}`", names[form]));
-        let mut state = State::configured(reference.spec(), random);
-        state.scramble(random);
-        prepare(&mut state, random);
-        let bytes = instruction_bytes::<M>(reference, &state, form, random);
-        note.0 += &format!(", on the bytes {bytes:02x?}");
-        check_step::<M>(reference, state, &bytes, random)
+        check_case::<M>(reference, number, &prepare, |state, random| {
+            let _note = NoteOnPanic(format!("for `{}`", names[form]));
+            instruction_bytes::<M>(reference, state, form, random)
+        })
     };
     let cases = 0..names.len() * cases_per_form * cases_factor();
     let observations: Vec<_> = cases.map(case).collect();
@@ -57,6 +55,38 @@ pub fn check_steps<M: Generated>(
         assert!(seen.contains(&form), "`{name}` never ran");
     }
     observations
+}
+
+/// As [`check_steps`], with this many cases for each of these encodings.
+pub fn check_encodings<M: Generated>(
+    reference: &Reference,
+    encodings: &[Vec<u8>],
+    cases_each: usize,
+    prepare: impl Fn(&mut State, &mut Random),
+) -> Vec<Observation> {
+    let case = |number: usize| {
+        let bytes = &encodings[number % encodings.len()];
+        check_case::<M>(reference, number, &prepare, |_, _| bytes.clone())
+    };
+    let cases = 0..encodings.len() * cases_each * cases_factor();
+    cases.map(case).collect()
+}
+
+fn check_case<M: Generated>(
+    reference: &Reference,
+    number: usize,
+    prepare: impl Fn(&mut State, &mut Random),
+    choose_bytes: impl FnOnce(&State, &mut Random) -> Vec<u8>,
+) -> Observation {
+    let random = &mut Random::seed_from_u64(number as u64);
+    let mut note = NoteOnPanic(format!("in case {number}"));
+    let mut state = State::configured(reference.spec(), random);
+    state.scramble(random);
+    prepare(&mut state, random);
+    let bytes = choose_bytes(&state, random);
+    let decoded = M::decode(&state.config::<M>(), &bytes);
+    note.0 += &format!(", on the bytes {bytes:02x?}: {decoded:?}");
+    check_step::<M>(reference, state, &bytes, random)
 }
 
 struct NoteOnPanic(String);
@@ -146,7 +176,8 @@ fn check_step<M: Generated>(
         assert_eq!(Ok(exception.to_string()), description);
     }
 
-    let stalled = step_with_stalls(&before, memory.clone(), random);
+    let mut stalls = BTreeSet::new();
+    let stalled = step_with_stalls(&before, memory.clone(), &mut stalls, random);
     assert_eq!(stalled, (outcome, cpu, bus), "stalls changed the step");
     if let Some((instruction, length)) = decoded {
         let site = Site::new(pc, &Encoding::new(&bytes[..length]), M::INFO.byte_order);
@@ -156,6 +187,7 @@ fn check_step<M: Generated>(
         form,
         outcome: expected,
         events: state.memory.events,
+        stalls,
     }
 }
 
@@ -164,6 +196,7 @@ type Stepped<E> = Result<Step<E>, Stop<E>>;
 fn step_with_stalls<M: Generated>(
     before: &M,
     mut memory: Memory,
+    stalls: &mut BTreeSet<usize>,
     random: &mut Random,
 ) -> (Stepped<M::Exception>, M, Memory) {
     let (mut cpu, mut replay) = (before.clone(), Replay::default());
@@ -176,6 +209,7 @@ fn step_with_stalls<M: Generated>(
             Err(Stop::Pending) => assert_eq!(cpu, *before, "a pending step left a trace"),
             outcome => return (outcome, cpu, memory),
         }
+        stalls.insert(memory.events.len());
     }
 }
 
