@@ -14,7 +14,7 @@ riscv64-unknown-elf-objdump:binutils-riscv64-unknown-elf
 '
 
 # The test targets that have `required-features = ["oracles"]`.
-targets='workloads'
+targets='objdump workloads'
 
 missing_packages() {
     for entry in $tools; do
