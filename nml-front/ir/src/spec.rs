@@ -295,7 +295,7 @@ pub struct Exception {
 pub struct Rule {
     pub declaration: Declaration,
     pub is_mode: bool,
-    /// Whether it is a `pseudo op` or a `label mode`, which are never decoded.
+    /// Whether it is a `pseudo op`, an `alias op` or a `label mode`, which are never decoded.
     pub is_pseudo: bool,
     /// The type of a mode's value.
     pub ty: Option<Type>,
@@ -323,6 +323,10 @@ pub struct AndRule {
     /// A condition on immediates and configuration, without effects.
     pub guard: Option<Expr>,
     pub syntax: Option<Text>,
+    /// The other texts that the assembler accepts for it.
+    pub spellings: Vec<Text>,
+    /// Whether it is an `alias op`, which the disassembler prints in place of its image.
+    pub is_alias: bool,
     /// The image, and where it was written.
     pub image: Option<(Text, Span)>,
     /// What it puts in the fields of the layout.

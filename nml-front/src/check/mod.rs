@@ -20,6 +20,7 @@ mod operators;
 mod rules;
 mod scope;
 mod slices;
+mod spellings;
 mod statements;
 mod storage;
 

@@ -12,6 +12,7 @@ use super::alternatives::Obligation;
 use super::effects::{Effect, Effects};
 use super::meaning::{Meaning, Place, Term, Ty, Value};
 use super::scope::Purpose;
+use super::spellings::spellings;
 use crate::limits;
 use crate::report::{Fallible, closest, error, suggest};
 use crate::syntax::ast::{self, Definition, RuleHead};
@@ -115,6 +116,10 @@ impl Checker<'_> {
             self.attribute(attribute, ty, &mut rule).unwrap_or(());
         }
         self.warn_of_misspelt_blocks(&text.attributes);
+        if head.is_alias {
+            rule.is_alias = true;
+            self.check_alias(text, heading.span);
+        }
 
         let (slots, value) = (slots.into_iter().collect::<Fallible<Vec<_>>>()?, value?);
         let parameters = text
@@ -250,7 +255,10 @@ impl Checker<'_> {
                 );
             }
             ("syntax", _, Definition::Expr(text)) => {
-                rule.syntax = Some(self.text_attribute(text, Purpose::Syntax, &TEXT_EFFECTS)?);
+                rule.spellings = self.each(spellings(text), |this, text| {
+                    this.text_attribute(text, Purpose::Syntax, &TEXT_EFFECTS)
+                })?;
+                rule.syntax = Some(rule.spellings.remove(0));
             }
             ("image", _, Definition::Expr(text)) => {
                 rule.image = Some((

@@ -121,11 +121,12 @@ pub enum Definition {
     Block(Vec<Stmt>),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct RuleHead {
     pub is_mode: bool,
-    /// Whether it is a `pseudo op` or a `label mode`.
+    /// Whether it is a `pseudo op`, an `alias op` or a `label mode`.
     pub is_pseudo: bool,
+    pub is_alias: bool,
     pub is_internal: bool,
 }
 

@@ -61,7 +61,12 @@ fn may_end_operand(token: Token) -> bool {
 /// Declarations are parsed one by one, so a syntax error spoils only the one that it is in.
 pub fn declaration_starts(lexemes: &[Lexeme]) -> Vec<usize> {
     use Token::*;
-    let is_modifier = |token| matches!(token, Shared | Pseudo | Internal | Label | Context | Cold);
+    let is_modifier = |token| {
+        matches!(
+            token,
+            Shared | Pseudo | Alias | Internal | Label | Context | Cold
+        )
+    };
     let mut starts = Vec::new();
     let mut braces = 0_usize;
     for (position, lexeme) in lexemes.iter().enumerate() {
@@ -104,6 +109,22 @@ pub fn mark_enum_width(declaration: &mut [Lexeme]) {
         }
         if depth == 0 && token_at(declaration, position + 1) == Some(Token::OpenParen) {
             declaration[FIRST_PARENTHESIS].token = Token::OpenWidth;
+        }
+    }
+}
+
+/// Marks each `|` that stands directly in the `syntax` of a rule.
+pub fn mark_spellings(declaration: &mut [Lexeme]) {
+    use Token::*;
+    let (mut depth, mut in_syntax) = (0_usize, false);
+    // The declaration's own name may be `syntax` too.
+    for position in 3..declaration.len() {
+        match declaration[position].token {
+            OpenParen | OpenBracket | OpenBrace | If => depth += 1,
+            CloseParen | CloseBracket | CloseBrace | Endif => depth = depth.saturating_sub(1),
+            Assign if depth == 0 => in_syntax = &*declaration[position - 1].text == "syntax",
+            Or if depth == 0 && in_syntax => declaration[position].token = NextSpelling,
+            _ => {}
         }
     }
 }

@@ -89,6 +89,8 @@ pub enum Token {
     Padding, Raise, Spare, Times,
     /// The `(` after `enum Name: card`, as opposed to the one before the members.
     OpenWidth,
+    /// A `|` between the spellings of a `syntax`, which unlike operands may be a bare `if`.
+    NextSpelling,
     /// A character that starts no token.
     Stray,
 }

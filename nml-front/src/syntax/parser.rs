@@ -7,7 +7,7 @@ use nml_ir::{Diagnostic, Span};
 use num_bigint::BigInt;
 
 use super::ast::{Declaration, DeclarationKind, ExprKind, Name, join};
-use super::keywords::{declaration_starts, mark_enum_width, mark_keywords};
+use super::keywords::{declaration_starts, mark_enum_width, mark_keywords, mark_spellings};
 use super::lexer::{Lexeme, Token};
 use super::marks::Marks;
 use super::slices::mark_slices;
@@ -61,6 +61,7 @@ pub fn parse(
     let mut follows_error = false;
     for (start, end) in starts.iter().copied().zip(ends) {
         mark_enum_width(&mut lexemes[start..end]);
+        mark_spellings(&mut lexemes[start..end]);
         let lexemes = &lexemes[start..end];
         match (Context {
             lexemes,
@@ -314,7 +315,7 @@ fn describe_expected(expected: &[&str]) -> String {
     }
     parts.extend(
         rest.iter()
-            .filter(|&&name| name != "width(")
+            .filter(|&&name| !matches!(name, "width(" | "spelling|"))
             .map(|name| match *name {
                 "slice>" => "`>`".into(),
                 _ if name.starts_with("a ") => (*name).to_owned(),
