@@ -103,9 +103,12 @@ fn check_reset<M: Generated>(reference: &Reference, random: &mut Random) {
     let mut state = State::configured(reference.spec(), random);
     let (before, mut bus) = (state.cpu::<M>(), state.memory.clone());
     let hart_id = state.hart.role(Role::HartId);
-    let cpu = M::new(state.config::<M>(), hart_id, 0, &mut bus).unwrap();
-    state.hart.reset(&mut state.memory).unwrap();
-    state.assert_same(&before, &cpu, &bus);
+    let started = M::new(state.config::<M>(), hart_id, 0, &mut bus);
+    let stop = (started.as_ref().err()).map(|&it| in_evaluator_terms::<M>(reference, Err(it)));
+    assert_eq!(stop, state.hart.reset(&mut state.memory).err().map(Err));
+    if let Ok(cpu) = started {
+        state.assert_same(&before, &cpu, &bus);
+    }
 }
 
 /// As many bytes as the longest instruction has. Most often they start with one of this form.
