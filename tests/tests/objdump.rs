@@ -65,6 +65,9 @@ impl Reading {
         if self.word == 0xc000_1073 && theirs == "unimp" {
             return Some(UNIMP);
         }
+        if ours.replace("medelegh", "0x312") == theirs {
+            return Some("has no name for medelegh");
+        }
         let number = format!("{:#x}", field(self.word, 31, 20));
         let mut operands: Vec<_> = theirs.split(", ").collect();
         *operands.get_mut(1)? = &number;

@@ -17,5 +17,10 @@ macro_rules! for_both_models {
     )*};
 }
 
+mod csrs;
 mod decoder;
+mod floats;
+mod hart;
+mod memory;
 mod steps;
+mod traps;

@@ -9,6 +9,8 @@ use nml_tests::differential::{
 };
 use nml_tests::riscv::{Xlen, bytes, reference, states};
 
+use crate::csrs;
+
 const CASES_PER_FORM: usize = 40;
 
 const ALWAYS_TRAPPING: [&str; 3] = ["ecall", "ebreak", "c_ebreak"];
@@ -52,25 +54,13 @@ fn every_csr_agrees<M: Generated>() {
     for (position, csr) in numbers.into_iter().enumerate() {
         let retires =
             |first: usize| (cases[first..].iter().step_by(encodings.len())).any(has_retired);
-        let exists = csr_exists(csr, xlen);
+        let exists = csrs::exists(csr as u32, xlen);
         assert_eq!(retires(2 * position), exists, "reading {csr:#x}");
         assert_eq!(
             retires(2 * position + 1),
             exists && csr < 0xc00,
             "writing {csr:#x}"
         );
-    }
-}
-
-/// Whether a CSR that the specification has a name for is there.
-fn csr_exists(csr: u64, xlen: Xlen) -> bool {
-    match csr {
-        // `time` and `timeh`.
-        0xc01 | 0xc81 => false,
-        // The upper halves of 64-bit registers.
-        0x310 | 0x31a | 0xb80..=0xb9f | 0xc80..=0xc9f => xlen == Xlen::Rv32,
-        0x3a0..=0x3af => xlen == Xlen::Rv32 || csr.is_multiple_of(2),
-        _ => true,
     }
 }
 
