@@ -1,6 +1,6 @@
 //! Encoders.
 
-use nml_ir::lower::{FamilyId, Layout};
+use nml_ir::lower::{FamilyId, Arrangement};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -52,15 +52,15 @@ impl Context<'_> {
             let rule = self.program.shapes[family].forms[form].rule;
             let rule = &self.spec[rule].declaration.name;
             let mut code = TokenStream::new();
-            for layout in &self.program.codecs[family.0].layouts[form] {
+            for arrangement in &self.program.codecs[family.0].arrangements[form] {
                 let (checks, image) = (
-                    self.checks(&printer, family, form, layout),
-                    self.image(&printer, family, layout),
+                    self.checks(&printer, family, form, arrangement),
+                    self.image(&printer, family, arrangement),
                 );
-                if layout.applies.is(true) {
+                if arrangement.applies.is(true) {
                     return quote!(#code #checks #image);
                 }
-                let applies = printer.expr(&layout.applies);
+                let applies = printer.expr(&arrangement.applies);
                 code.extend(quote!(if #applies { #checks return #image; }));
             }
             quote!(#code Err(EncodeError::NoImage { rule: #rule }))
@@ -72,14 +72,14 @@ impl Context<'_> {
         printer: &Printer,
         family: FamilyId,
         form: usize,
-        layout: &Layout,
+        arrangement: &Arrangement,
     ) -> TokenStream {
         let names = &self.names.forms[family.0][form].fields;
         let form = &self.program.shapes[family].forms[form];
         let rule = &self.spec[form.rule].declaration.name;
         let operands = form.fields.iter().zip(names).enumerate();
         let operands = operands.filter_map(|(position, (field, variable))| {
-            let limits = layout.limits.iter().filter(|(path, _)| path[0] == position);
+            let limits = arrangement.limits.iter().filter(|(path, _)| path[0] == position);
             let limits = limits.map(|(_, fits)| printer.expr(fits));
             let conditions = in_range(field.ty, atom!(#variable))
                 .into_iter()
@@ -90,15 +90,15 @@ impl Context<'_> {
         let operands: Vec<_> = operands.collect();
         let ranges = (!operands.is_empty())
             .then(|| quote!(codec::check_operands(#rule, [#(#operands),*])?;));
-        let guard = (!layout.guard.is(true)).then(|| {
-            let guard = printer.expr(&layout.guard);
+        let guard = (!arrangement.guard.is(true)).then(|| {
+            let guard = printer.expr(&arrangement.guard);
             quote!(codec::check_guard(#rule, #guard)?;)
         });
         quote!(#ranges #guard)
     }
 
-    fn image(&self, printer: &Printer, family: FamilyId, layout: &Layout) -> TokenStream {
-        let (image, width) = (printer.typed(&layout.image), layout.image.width());
+    fn image(&self, printer: &Printer, family: FamilyId, arrangement: &Arrangement) -> TokenStream {
+        let (image, width) = (printer.typed(&arrangement.image), arrangement.image.width());
         let length = number(width / 8);
         match width {
             _ if family != self.program.shapes.instructions() => quote!(Ok(#image)),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nml_runtime::AccessKind;
+use nml_runtime::{AccessKind, Phase};
 
 use crate::{Bits, FloatFormat, FunctionId, LocalId, Span, StorageId};
 
@@ -124,6 +124,11 @@ pub enum Intrinsic {
     RetiredInstructions,
     /// Tells the bus the context that `translate` reads. Only the optimised IR has these.
     AnnounceContext,
+    /// One phase of the action of an operand whose family, at this position, is planned on its
+    /// own. Operands: the `Parameter`, and a number that pairs the phases. Only the passes see these.
+    Unit(usize, Phase),
+    /// Parts the phases of such an action. Only the passes see these.
+    Barrier,
 }
 
 /// Float operations. Where [`FloatOp::rounds`], the first operand is the rounding mode.

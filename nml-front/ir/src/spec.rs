@@ -225,7 +225,7 @@ pub enum StorageKind {
     Field,
 }
 
-/// Storage that the runtime reads or writes. All of them are scalars.
+/// Storage that the runtime reads or writes. All but `Spill` are scalars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// The program counter: a register of at most 64 bits that holds a byte address.
@@ -243,6 +243,10 @@ pub enum Role {
     /// A 1-bit variable that is set while an unfinished instruction has stored the program
     /// counter. Only the optimised IR has it.
     PcIsCurrent,
+    /// The array of 64-bit variables that carries values from one operation of an instruction to
+    /// a later one. Its `Initial` value is the first element that an operand may use. Only the
+    /// optimised IR has it.
+    Spill,
 }
 
 /// A function or a hook.

@@ -26,7 +26,7 @@ pub use self::codec::{DecodeError, EncodeError, Encoding, Syntax};
 pub use self::info::{ByteOrder, Info, RegisterInfo, SettingInfo};
 pub use self::isa::{Configured, Erased, Hart, Isa};
 pub use self::model::{Halt, Hooks, Model, Progress, Stop};
-pub use self::operation::{Operation, OperationVisitor, Planner, Site, Slot};
+pub use self::operation::{Operation, OperationVisitor, Phase, Planner, Site, Slot};
 pub use self::ram::Ram;
 pub use self::stall::Replay;
 pub use self::step::{Fetched, Step, fetch, recover};

@@ -90,23 +90,43 @@ pub trait OperationVisitor<M: Model> {
     fn jump<O: Operation<M, Output = u64>>(&mut self);
 }
 
+/// Which part of an operand's action is being planned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Phase {
+    /// All that it does at once.
+    Now,
+    /// What it has deferred to the end of the instruction.
+    Deferred,
+}
+
 /// An index known to be below `N`, so that an operation needs no bounds check.
 #[derive(Clone, Copy, Debug)]
-pub struct Slot<const N: usize>(u8);
+pub struct Slot<const N: usize, I = u8>(I);
 
-impl<const N: usize> Slot<N> {
-    /// Wraps an index, reducing it modulo `N`.
+mod sealed {
+    pub trait Index: Copy + Default + Into<usize> {}
+    impl Index for u8 {}
+    impl Index for u16 {}
+}
+
+impl<const N: usize, I: sealed::Index> Slot<N, I> {
+    /// Wraps an index, or else 0 if it is out of range.
     #[inline]
-    pub fn new(index: u8) -> Self {
-        Self((usize::from(index) % N) as u8)
+    pub fn new(index: I) -> Self {
+        const { assert!(N > 0) };
+        Self(if index.into() < N {
+            index
+        } else {
+            I::default()
+        })
     }
 
     /// The index.
     #[inline(always)]
     #[allow(unsafe_code)]
     pub fn index(self) -> usize {
-        let index = usize::from(self.0);
-        // SAFETY: `new` is the only constructor, and it leaves a remainder of `N`.
+        let index = self.0.into();
+        // SAFETY: `new` is the only constructor, and it keeps only an index below `N`.
         unsafe { std::hint::assert_unchecked(index < N) };
         index
     }

@@ -84,3 +84,39 @@ impl<W: Word + fmt::Display> fmt::Display for TwosComplement<W> {
         f.pad_integral(!is_negative, "", &magnitude.to_string())
     }
 }
+
+/// Puts `; ` between the texts of the slots of a wide instruction, leaving out the empty ones.
+pub struct Slots<'a, W> {
+    out: &'a mut W,
+    has_text: bool,
+    needs_separator: bool,
+}
+
+impl<'a, W: fmt::Write> Slots<'a, W> {
+    /// Starts an instruction.
+    pub fn new(out: &'a mut W) -> Self {
+        Self {
+            out,
+            has_text: false,
+            needs_separator: false,
+        }
+    }
+
+    /// Starts the next slot.
+    pub fn slot(&mut self) -> &mut Self {
+        self.needs_separator = self.has_text;
+        self
+    }
+}
+
+impl<W: fmt::Write> fmt::Write for Slots<'_, W> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        if !text.is_empty() {
+            self.has_text = true;
+            if std::mem::take(&mut self.needs_separator) {
+                self.out.write_str("; ")?;
+            }
+        }
+        self.out.write_str(text)
+    }
+}

@@ -32,6 +32,7 @@ impl Run<'_, '_> {
                 return Ok(Bits::new(64, retired));
             }
             Intrinsic::Fence => memory::fence(self.bus, number(0) as u8, number(1) as u8)?,
+            Intrinsic::Unit(..) | Intrinsic::Barrier => unreachable!("only the passes see these"),
             Intrinsic::AnnounceContext => self.announce_context(),
             Intrinsic::CancelReservation => self.bus.cancel_reservation(),
             Intrinsic::FlushTranslations => self.bus.flush_translations(),

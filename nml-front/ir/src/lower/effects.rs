@@ -9,6 +9,8 @@ use crate::{
     StorageKind,
 };
 
+const MAX_DENSE_BYTES: u128 = 64 * 1024;
+
 /// All that some code may do, including what it calls.
 #[derive(Clone, Debug, Default)]
 pub struct Effects {
@@ -66,9 +68,33 @@ pub struct Callees {
     pub routines: BTreeMap<FunctionId, Routine>,
     /// What the hooks of an access to a virtual address do.
     pub memory_hooks: Effects,
+    /// What each phase does, for the families that are planned on their own.
+    pub(super) units: BTreeMap<usize, [Effects; 2]>,
+}
+
+impl Stmt {
+    /// The unit or the barrier that it stands for, with its operands. An operation ends there.
+    pub(super) fn cut(&self) -> Option<(Intrinsic, &[Expr])> {
+        let StmtKind::Evaluate(call) = &self.kind else {
+            return None;
+        };
+        match call.kind() {
+            ExprKind::Intrinsic(cut @ (Intrinsic::Unit(..) | Intrinsic::Barrier), operands) => {
+                Some((*cut, operands))
+            }
+            _ => None,
+        }
+    }
 }
 
 impl Storage {
+    /// Whether it is an array so large that only its elements that are not zero are kept.
+    pub fn is_sparse(&self) -> bool {
+        let element = self.ty.width().next_power_of_two().div_ceil(8);
+        self.length
+            .is_some_and(|length| length > MAX_DENSE_BYTES / u128::from(element))
+    }
+
     /// Whether the bus is told of writes to it.
     pub fn is_reported(&self) -> bool {
         matches!(self.kind, StorageKind::Register | StorageKind::Context)
@@ -145,6 +171,11 @@ impl Callees {
                 effects.reads.extend(flags);
                 effects.writes.extend(flags);
             }
+            ExprKind::Intrinsic(Intrinsic::Unit(family, phase), _) => {
+                effects.add(&self.units[family][*phase as usize]);
+                effects.uses_bus = true;
+            }
+            ExprKind::Intrinsic(Intrinsic::Barrier, _) => effects.uses_bus = true,
             ExprKind::Intrinsic(intrinsic, operands) => {
                 let is_access = matches!(intrinsic, Intrinsic::Load(_) | Intrinsic::Store(_));
                 let is_fence = *intrinsic == Intrinsic::Fence;

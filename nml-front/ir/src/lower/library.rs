@@ -1,11 +1,11 @@
 //! What the expansions of one specification share: its routines, and a limit on their work.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::effects::{Callees, Effects, Routine};
-use super::expand::Expander;
+use super::expand::{Action, Expander};
 use super::operation::Operation;
-use super::shapes::Shapes;
+use super::shapes::{FamilyId, Shapes};
 use crate::{
     Body, Diagnostic, Expr, ExprKind, FunctionId, Hook, Spec, Stmt, StmtKind, StorageId,
     StorageKind,
@@ -22,6 +22,7 @@ pub struct Facts {
     /// It may reach a `defer`.
     pub defers: bool,
     pub reads_fields: bool,
+    pub reads_storage: bool,
     /// It does more than compute from its arguments, the fields, the context and the configuration.
     pub needs_run: bool,
 }
@@ -32,6 +33,12 @@ pub struct Library<'s> {
     pub callees: Callees,
     /// The routines, each after those that it calls.
     pub order: Vec<FunctionId>,
+    /// The functions that plans call at decode time.
+    pub planning_functions: BTreeMap<FunctionId, Body>,
+    /// For each family that was asked for: the value of each form, if those need only operands.
+    pub values: BTreeMap<FamilyId, Option<Vec<Expr>>>,
+    /// For each family that was asked for: the action of each form, if it can be planned on its own.
+    pub units: BTreeMap<FamilyId, Option<Vec<Action>>>,
     /// The context registers that `translate` reads.
     pub translation_context: BTreeSet<StorageId>,
     /// Whether the memory hooks are still to be expanded.
@@ -52,6 +59,9 @@ impl<'s> Library<'s> {
             shapes,
             callees: Callees::default(),
             order: Vec::new(),
+            planning_functions: BTreeMap::new(),
+            values: BTreeMap::new(),
+            units: BTreeMap::new(),
             translation_context: BTreeSet::new(),
             in_memory_hook: true,
             steps: 0,
@@ -140,6 +150,7 @@ impl<'s> Library<'s> {
 
     fn add_facts(&mut self, part: &Expr, facts: &mut Facts) {
         facts.size += 1;
+        facts.reads_storage |= matches!(part.kind(), ExprKind::Storage(_));
         match *part.kind() {
             ExprKind::Call(callee, _) => {
                 let inner = self.function_facts(callee);
@@ -148,6 +159,7 @@ impl<'s> Library<'s> {
                 }
                 facts.defers |= inner.defers;
                 facts.reads_fields |= inner.reads_fields;
+                facts.reads_storage |= inner.reads_storage;
                 facts.needs_run |= inner.needs_run;
             }
             ExprKind::Storage(storage) => match self.spec[storage].kind {

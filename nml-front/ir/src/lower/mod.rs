@@ -9,25 +9,35 @@ mod effects;
 mod expand;
 mod library;
 mod operation;
+mod plan;
 mod shapes;
 mod stage;
+mod steps;
 mod tidy;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-pub use self::codec::{Codec, Decision, Decoded, Layout};
+pub use self::codec::{Arrangement, Codec, Decision, Decoded, Match};
 pub use self::effects::{Callees, Effects, Routine};
 use self::expand::{Action, Expander};
 use self::library::Library;
 use self::operation::Operations;
 pub use self::operation::{Invocation, Operation, OperationField};
-pub use self::shapes::{Family, FamilyId, Field, FieldType, Form, Shapes};
+pub use self::plan::{Ending, Plan, Stage, Step};
+pub use self::shapes::{Family, FamilyId, Field, FieldType, Form, Shapes, VALUE};
 use self::stage::Stager;
-pub use self::stage::{Ending, Plan, Stage};
 use self::tidy::Tidy;
 use crate::{
-    Declaration, Diagnostic, ExceptionId, Role, Spec, Storage, StorageId, StorageKind, Text, Type,
+    Body, Declaration, Diagnostic, ExceptionId, Expr, FunctionId, Role, Spec, Storage, StorageId,
+    StorageKind, Text, Type,
 };
+
+/// The most variants of its operations that a form has.
+const MAX_VARIANTS: u32 = 16;
+/// The same for a wide instruction, which has the alternatives of its last slot to tell apart.
+const MAX_WIDE_VARIANTS: u32 = 64;
+/// The length of the spill array.
+const MAX_SPILLS: u32 = 256;
 
 /// A specification in the form that back ends read.
 #[derive(Clone, Debug)]
@@ -40,8 +50,13 @@ pub struct Program {
     pub codecs: Vec<Codec>,
     /// For each family, the assembly text of each form.
     pub syntaxes: Vec<Vec<Text>>,
-    /// For each form of instruction, what to do when it is decoded.
-    pub plans: Vec<Plan>,
+    /// What to do when each form is decoded: for the instructions, and for the families of ops that
+    /// are planned on their own.
+    pub plans: BTreeMap<FamilyId, Vec<Plan>>,
+    /// The functions that plans call. They read only their arguments and initial values.
+    pub planning_functions: BTreeMap<FunctionId, Body>,
+    /// The value of each form, for the families whose [`VALUE`] is read.
+    pub values: BTreeMap<FamilyId, Vec<Expr>>,
     /// What the plans leave for run time.
     pub operations: Vec<Operation>,
     /// The functions that stay calls.
@@ -71,6 +86,9 @@ pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, 
         1,
     );
 
+    add_storage(&mut spec, Role::Spill, "spill", StorageKind::Variable, 64).length =
+        Some(MAX_SPILLS.into());
+
     let shapes = Shapes::of(&spec)?;
     let forms = &shapes[shapes.instructions()].forms;
     let mut library = Library::new(&spec, &shapes)?;
@@ -79,34 +97,30 @@ pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, 
     let descriptions = (0..spec.exceptions.len())
         .map(|id| Expander::description(&mut library, ExceptionId(id)))
         .collect::<Result<_, _>>()?;
-    let mut actions = forms
+    let instructions = forms
         .iter()
-        .map(|form| Expander::action(&mut library, form, moves_pc))
-        .collect::<Result<Vec<_>, _>>()?;
+        .map(|form| Expander::action(&mut library, form, moves_pc));
+    let instructions = instructions.collect::<Result<Vec<_>, _>>()?;
+    let units = std::mem::take(&mut library.units).into_iter();
+    let mut actions: Actions = units
+        .filter_map(|(family, all)| Some((family, all?)))
+        .collect();
+    actions.insert(shapes.instructions(), instructions);
     let kept_variables = tidy_all(&mut library, &mut actions);
 
     let mut operations = Operations::default();
-    let plan = |(form, action): (&Form, &Action)| {
-        Stager {
-            tidy: Tidy {
-                spec: &spec,
-                callees: &library.callees,
-                kept_variables: &kept_variables,
-                statics: Some(&action.statics),
-            },
-            action,
-            declaration: &spec[form.rule].declaration,
-            operand_name: &|path| form.fields[path[0]].name.clone(),
-            operations: &mut operations,
-        }
-        .plan()
-    };
-    let plans = forms.iter().zip(&actions).map(plan).collect();
+    let plans = plans(&library, &actions, &kept_variables, &mut operations)?;
     library.drop_uncalled(&operations.list);
     Ok(Program {
         codecs,
         syntaxes,
         plans,
+        planning_functions: library.planning_functions,
+        values: library
+            .values
+            .into_iter()
+            .filter_map(|(family, all)| Some((family, all?)))
+            .collect(),
         operations: operations.list,
         callees: library.callees,
         descriptions,
@@ -117,8 +131,68 @@ pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, 
     })
 }
 
-fn add_storage(spec: &mut Spec, role: Role, name: &str, kind: StorageKind, width: u32) {
-    spec.storages.push(Storage {
+/// The action of each form of the families that have plans.
+type Actions = BTreeMap<FamilyId, Vec<Action>>;
+
+fn plans(
+    library: &Library,
+    actions: &Actions,
+    kept_variables: &BTreeSet<StorageId>,
+    operations: &mut Operations,
+) -> Result<BTreeMap<FamilyId, Vec<Plan>>, Diagnostic> {
+    let Library { spec, shapes, .. } = library;
+    let (mut plans, mut spills) = (BTreeMap::new(), BTreeMap::new());
+    for (&family, actions) in actions {
+        let unit = Some(family).filter(|&it| it != shapes.instructions());
+        let plan = |(form, action): (&Form, &Action)| {
+            let is_wide = unit.is_none()
+                && form
+                    .fields
+                    .iter()
+                    .any(|it| shapes.is_operation(spec, it.ty));
+            let stager = Stager {
+                tidy: Tidy {
+                    spec,
+                    callees: &library.callees,
+                    kept_variables,
+                    statics: Some(&action.statics),
+                },
+                action,
+                locals: action.body.locals.clone(),
+                declaration: &spec[form.rule].declaration,
+                operand_name: &|path| form.fields[path[0]].name.clone(),
+                operations,
+                unit,
+                spills: &mut spills,
+            };
+            stager.plan(if is_wide {
+                MAX_WIDE_VARIANTS
+            } else {
+                MAX_VARIANTS
+            })
+        };
+        plans.insert(
+            family,
+            shapes[family].forms.iter().zip(actions).map(plan).collect(),
+        );
+        if spills.get(&unit) > Some(&MAX_SPILLS) {
+            let message = format!("an instruction holds back more than {MAX_SPILLS} values");
+            return Err(
+                Diagnostic::error(message).at(shapes[family].declaration.span, "in this rule")
+            );
+        }
+    }
+    Ok(plans)
+}
+
+fn add_storage<'s>(
+    spec: &'s mut Spec,
+    role: Role,
+    name: &str,
+    kind: StorageKind,
+    width: u32,
+) -> &'s mut Storage {
+    spec.storages.push_mut(Storage {
         declaration: Declaration {
             name: name.into(),
             ..Declaration::default()
@@ -128,7 +202,7 @@ fn add_storage(spec: &mut Spec, role: Role, name: &str, kind: StorageKind, width
         length: None,
         shared: false,
         role: Some(role),
-    });
+    })
 }
 
 fn syntaxes(library: &mut Library) -> Result<Vec<Vec<Text>>, Diagnostic> {
@@ -146,10 +220,14 @@ fn syntaxes(library: &mut Library) -> Result<Vec<Vec<Text>>, Diagnostic> {
 /// Tidies every routine and action, and gives the `var`s that they still read.
 ///
 /// A `var` is dropped until some code turns out to read it, and its stores may then read others.
-fn tidy_all(library: &mut Library, actions: &mut Vec<Action>) -> BTreeSet<StorageId> {
+fn tidy_all(library: &mut Library, actions: &mut Actions) -> BTreeSet<StorageId> {
     let spec = library.spec;
     let is_variable = |id: &StorageId| spec[*id].kind == StorageKind::Variable;
-    let for_runtime = |id: &StorageId| spec[*id].role.is_some_and(|it| it != Role::FloatRounding);
+    let for_runtime = |id: &StorageId| match spec[*id].role {
+        None | Some(Role::FloatRounding) => false,
+        Some(Role::Spill) => actions.len() > 1,
+        Some(_) => true,
+    };
     let storages = (0..spec.storages.len()).map(StorageId);
     let mut kept: BTreeSet<_> = storages.filter(is_variable).filter(for_runtime).collect();
     loop {
@@ -174,8 +252,15 @@ fn tidy_all(library: &mut Library, actions: &mut Vec<Action>) -> BTreeSet<Storag
                 tidy(&callees, routine.body.statements, None);
             callees.routines.insert(*function, routine);
         }
-        for (action, Action { body, statics }) in tidied.iter_mut().zip(actions.iter()) {
+        for (action, Action { body, statics }) in tidied
+            .values_mut()
+            .flatten()
+            .zip(actions.values().flatten())
+        {
             action.body.statements = tidy(&callees, body.statements.clone(), Some(statics)).0;
+        }
+        for body in library.planning_functions.values_mut() {
+            body.statements = tidy(&callees, std::mem::take(&mut body.statements), None).0;
         }
         let known = kept.len();
         kept.extend(read.reads.into_iter().filter(is_variable));

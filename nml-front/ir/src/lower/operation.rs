@@ -10,9 +10,6 @@ use crate::{
     Body, Constant, Declaration, Expr, ExprKind, Local, LocalId, Role, Spec, Stmt, StmtKind,
 };
 
-/// The longest array whose index is stored in a byte and needs no check at run time.
-const MAX_SLOTS: u128 = 256;
-
 /// Code that an engine runs. Instructions that differ only at decode time share one.
 #[derive(Clone, Debug)]
 pub struct Operation {
@@ -20,7 +17,7 @@ pub struct Operation {
     pub users: Vec<Declaration>,
     /// In the body, each is the `Parameter` with its position.
     pub fields: Vec<OperationField>,
-    /// The code, which ends with a `Return` unless it always stops.
+    /// The code.
     pub body: Body,
     /// The width of what it returns: 0, 1 for a branch or 64 for a jump.
     pub output_width: u32,
@@ -151,7 +148,7 @@ impl Hoister<'_, '_> {
             | StmtKind::For { counter: local, .. } = &mut statement.kind
             {
                 self.renumbered.insert(*local, LocalId(self.locals.len()));
-                self.locals.push(self.stager.action.body[*local].clone());
+                self.locals.push(self.stager.locals[local.0].clone());
                 *local = self.renumbered[local];
             }
             statement.blocks_mut().for_each(|block| self.block(block));
@@ -164,14 +161,17 @@ impl Hoister<'_, '_> {
 
     fn expr(&mut self, expr: &Expr) -> Expr {
         let width = expr.width();
-        let length = |storage: crate::StorageId| self.stager.tidy.spec[storage].length;
+        let spec = self.stager.tidy.spec;
         match expr.kind() {
             // A constant index becomes a field too, which spares an implied register an operation.
             &ExprKind::Element(storage, ref index, span)
-                if is_static(&self.stager.action.statics, index)
-                    && length(storage) <= Some(MAX_SLOTS) =>
+                if is_static(&self.stager.action.statics, index) && !spec[storage].is_sparse() =>
             {
-                let index = self.field(index.zero_extend(8), length(storage));
+                let length = spec[storage].length;
+                let index = self.field(
+                    index.zero_extend(if length > Some(256) { 16 } else { 8 }),
+                    length,
+                );
                 Expr::new(ExprKind::Element(storage, index, span), width)
             }
             // Widening is free at run time, and small operations make better use of the cache.
@@ -213,7 +213,7 @@ impl Hoister<'_, '_> {
         value.any(&mut |part| {
             name = match part.kind() {
                 ExprKind::Parameter(path) => Some((self.stager.operand_name)(path)),
-                ExprKind::Local(local) => Some(self.stager.action.body[*local].name.clone()),
+                ExprKind::Local(local) => Some(self.stager.locals[local.0].name.clone()),
                 ExprKind::Initial(id) => Some(self.stager.tidy.spec[*id].declaration.name.clone()),
                 _ => None,
             };

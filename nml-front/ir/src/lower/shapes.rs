@@ -8,6 +8,9 @@ use crate::{Declaration, Diagnostic, ParameterType, RuleId, RuleKind, Spec, Type
 /// The most forms that a specification can have, in all its families together.
 const MAX_FORMS: usize = 65_536;
 
+/// Ends the path to the value of an operand; see [`Shapes`].
+pub const VALUE: usize = usize::MAX;
+
 /// The position of a [`Family`] in [`Shapes::families`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FamilyId(pub usize);
@@ -17,7 +20,8 @@ pub struct FamilyId(pub usize);
 /// In the optimised IR of a form, a `Parameter` path starts with the position of a field. After a
 /// record comes the position of one of its fields. After a family come the position of a form and
 /// then of one of its fields. A path that stops at a form is the condition that the operand has
-/// that form, and one that stops at a family is the operand's image.
+/// that form, and one that stops at a family is the operand's image. [`VALUE`] in the place of a
+/// form gives the operand's value.
 #[derive(Clone, Debug, Default)]
 pub struct Shapes {
     /// Each family comes after those of its operands, so the instructions are last.
@@ -35,8 +39,8 @@ pub struct Family {
     pub forms: Vec<Form>,
 }
 
-/// One alternative of a family. An op with exactly one op parameter only wraps that one, so it
-/// has a form for each form of the parameter.
+/// One alternative of a family. An instruction with exactly one op parameter only wraps that one,
+/// so it has a form for each form of the parameter.
 #[derive(Clone, Debug)]
 pub struct Form {
     /// The wrappers from the outside in, each with the position of the parameter that it wraps.
@@ -86,8 +90,14 @@ impl Shapes {
             doc: "An instruction with its operands.".into(),
             span: span.unwrap_or_default(),
         };
-        builder.family(declaration, &spec.roots)?;
+        builder.family(declaration, &spec.roots, spec.layout.is_none())?;
         Ok(builder.shapes)
+    }
+
+    /// Whether an operand of this type is a choice among ops.
+    pub(super) fn is_operation(&self, spec: &Spec, ty: FieldType) -> bool {
+        matches!(ty, FieldType::Family(family)
+            if self[family].forms.first().is_some_and(|form| !spec[form.rule].is_mode))
     }
 
     /// The family of whole instructions.
@@ -108,18 +118,20 @@ impl Builder<'_> {
         &mut self,
         declaration: Declaration,
         rules: &[RuleId],
+        unwraps: bool,
     ) -> Result<FamilyId, Diagnostic> {
         let mut forms = Vec::new();
-        self.add_forms(&mut forms, rules, &[], &[])?;
+        self.add_forms(&mut forms, rules, unwraps.then_some(&[]), &[])?;
         self.shapes.families.push(Family { declaration, forms });
         Ok(self.shapes.instructions())
     }
 
+    /// `wrappers` are those passed so far, or `None` if no rule counts as one.
     fn add_forms(
         &mut self,
         forms: &mut Vec<Form>,
         rules: &[RuleId],
-        wrappers: &[(RuleId, usize)],
+        wrappers: Option<&[(RuleId, usize)]>,
         outer_fields: &[Field],
     ) -> Result<(), Diagnostic> {
         for rule in self.alternatives(rules) {
@@ -129,13 +141,14 @@ impl Builder<'_> {
                 let span = self.spec[rule].declaration.span;
                 return Err(Diagnostic::error(message).at(span, "this is one too many"));
             }
-            let wrapped = self.wrapped_parameter(rule);
+            let wrapped = wrappers.and(self.wrapped_parameter(rule));
+            let wrappers = wrappers.unwrap_or_default();
             let own_fields = self.fields(rule, wrapped.map(|(position, _)| position))?;
             let fields = [outer_fields, &own_fields].concat();
             match wrapped {
                 Some((position, inner)) => {
                     let wrappers = [wrappers, &[(rule, position)]].concat();
-                    self.add_forms(forms, &[inner], &wrappers, &fields)?;
+                    self.add_forms(forms, &[inner], Some(&wrappers), &fields)?;
                 }
                 None if fields.iter().any(|field| self.is_uninhabited(field.ty)) => {}
                 None => forms.push(Form {
@@ -200,7 +213,7 @@ impl Builder<'_> {
             return Ok(FieldType::Record(rule));
         }
         if !self.families.contains_key(&rule) {
-            let family = self.family(self.spec[rule].declaration.clone(), &[rule])?;
+            let family = self.family(self.spec[rule].declaration.clone(), &[rule], false)?;
             self.families.insert(rule, family);
         }
         Ok(FieldType::Family(self.families[&rule]))

@@ -1,96 +1,38 @@
 //! Splitting an action into what is done once, at decode time, and operations for run time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::expand::{Action, Statics, is_static};
-use super::operation::{Invocation, Operations};
+use super::operation::Operations;
+use super::plan::{Plan, Stage};
+use super::shapes::FamilyId;
 use super::tidy::Tidy;
-use crate::{Declaration, Expr, ExprKind, Hook, Local, LocalId, Role, Stmt, StmtKind, UnaryOp};
+use crate::{
+    Declaration, Expr, ExprKind, Hook, Intrinsic, Local, LocalId, Role, Stmt, StmtKind, UnaryOp,
+};
 
-/// An instruction has at most two to this power of variants of its operation. Further conditions
-/// are worked out at decode time but tested at run time.
-const MAX_SPLITS: u32 = 3;
 /// The most conditions that a plan nests, counting those that need no variant.
-const MAX_NESTING: u32 = 24;
-
-/// What to do when an instruction is decoded. Its expressions read operands, initial values and
-/// its own locals.
-#[derive(Clone, Debug)]
-pub struct Plan {
-    /// Indexed by [`LocalId`].
-    pub locals: Vec<Local>,
-    /// The locals in use with their values, each after those that it reads.
-    pub definitions: Vec<(LocalId, Expr)>,
-    /// The choice of what to run.
-    pub stage: Stage,
-}
-
-/// A part of a [`Plan`].
-#[derive(Clone, Debug)]
-pub enum Stage {
-    /// Condition, then, else.
-    If(Expr, Box<Stage>, Box<Stage>),
-    /// The instruction does nothing but this `Raise` or `Halt`.
-    Stop(Stmt),
-    /// The instruction runs.
-    Run {
-        /// Whether the engine has to look at the context and at interrupts afterwards.
-        ends_block: bool,
-        /// What is left for run time. Only an instruction that ends with `GoTo` may lack it.
-        operation: Option<Invocation>,
-        /// How it finds the next instruction.
-        ending: Ending,
-    },
-}
-
-/// How an instruction finds the next one.
-#[derive(Clone, Debug)]
-pub enum Ending {
-    /// The address is known.
-    GoTo(Expr),
-    /// The operation returns whether to take the first address.
-    Branch(Expr, Expr),
-    /// The operation returns the address.
-    Jump,
-}
-
-impl Stage {
-    /// Calls `visit` on each whole expression.
-    pub fn for_each_expr(&self, visit: &mut impl FnMut(&Expr)) {
-        match self {
-            Self::If(condition, then, otherwise) => {
-                visit(condition);
-                then.for_each_expr(visit);
-                otherwise.for_each_expr(visit);
-            }
-            Self::Stop(statement) => statement.inputs().into_iter().for_each(visit),
-            Self::Run {
-                operation, ending, ..
-            } => {
-                let arguments = operation.iter().flat_map(|it| &it.arguments);
-                let addresses = match ending {
-                    Ending::GoTo(next) => vec![next],
-                    Ending::Branch(taken, not_taken) => vec![taken, not_taken],
-                    Ending::Jump => Vec::new(),
-                };
-                arguments.chain(addresses).for_each(visit);
-            }
-        }
-    }
-}
+const MAX_NESTING: u32 = 32;
 
 pub struct Stager<'a> {
     pub tidy: Tidy<'a>,
     pub action: &'a Action,
+    /// Those of the action, and any that staging adds.
+    pub locals: Vec<Local>,
     pub declaration: &'a Declaration,
     /// Names the operand at a path.
     pub operand_name: &'a dyn Fn(&[usize]) -> String,
     pub operations: &'a mut Operations,
+    /// The family of the form, if that is only an operand.
+    pub unit: Option<FamilyId>,
+    /// How many elements of the spill array each family needs. Whole instructions are `None`.
+    pub spills: &'a mut BTreeMap<Option<FamilyId>, u32>,
 }
 
 impl Stager<'_> {
-    pub fn plan(mut self) -> Plan {
-        let stage = self.stage(self.action.body.statements.clone(), 0, 0);
+    /// Conditions past the limit on `variants` are worked out at decode time but tested at run time.
+    pub fn plan(mut self, variants: u32) -> Plan {
+        let (stage, _) = self.stage(self.action.body.statements.clone(), variants, 0);
         let mut used = BTreeSet::new();
         stage.for_each_expr(&mut |expr| add_locals(expr, &mut used));
         let mut definitions = Vec::new();
@@ -102,35 +44,57 @@ impl Stager<'_> {
         }
         definitions.reverse();
         Plan {
-            locals: self.action.body.locals.clone(),
+            locals: self.locals,
             definitions,
             stage,
         }
     }
 
-    fn statics(&self) -> &Statics {
+    pub(super) fn statics(&self) -> &Statics {
         &self.action.statics
     }
 
-    fn stage(&mut self, statements: Vec<Stmt>, splits: u32, nesting: u32) -> Stage {
-        let effects = self.tidy.callees.effects(self.tidy.spec, &statements);
+    /// Gives the number of variants that it has used too.
+    fn stage(&mut self, statements: Vec<Stmt>, variants: u32, nesting: u32) -> (Stage, u32) {
+        let own: Vec<_> = statements
+            .iter()
+            .filter(|it| it.cut().is_none())
+            .cloned()
+            .collect();
+        let ends_block = self.ends_block(&own);
         // An operation that leaves the fast path anyway gains little from variants.
-        let is_slow = effects.uses_full_bus && !self.ends_block(&statements);
-        if let Some(condition) = self.first_condition(&statements)
+        let is_slow = self
+            .tidy
+            .callees
+            .effects(self.tidy.spec, &own)
+            .uses_full_bus
+            && !ends_block;
+        if let Some(condition) = self.first_condition(&own)
             && nesting < MAX_NESTING
         {
-            let arms = [true, false].map(|holds| {
+            let [then, otherwise] = [true, false].map(|holds| {
                 let fact = Some((&condition, holds));
                 self.tidy.assuming(statements.clone(), fact)
             });
-            let is_free = arms.iter().any(|arm| self.is_idle(arm));
-            if is_free || splits < MAX_SPLITS && !is_slow {
-                let splits = splits + u32::from(!is_free);
-                let [then, otherwise] = arms.map(|arm| self.stage(arm, splits, nesting + 1).into());
-                return Stage::If(condition, then, otherwise);
+            let is_free = self.is_idle(&then) || self.is_idle(&otherwise);
+            if is_free || variants > 1 && !is_slow {
+                let share = if is_free { variants } else { variants / 2 };
+                let (then, used) = self.stage(then, share, nesting + 1);
+                let (otherwise, more) =
+                    self.stage(otherwise, variants.saturating_sub(used), nesting + 1);
+                return (
+                    Stage::If(condition, then.into(), otherwise.into()),
+                    used + more,
+                );
             }
         }
-        self.leaf(statements)
+        let used = u32::from(!self.is_idle(&statements));
+        match statements.last() {
+            Some(last) if used == 0 && !matches!(last.kind, StmtKind::Return(_)) => {
+                (Stage::Stop(last.clone()), 0)
+            }
+            _ => (self.leaf(statements, ends_block), used),
+        }
     }
 
     /// The first condition that is known at decode time but stands in code for run time.
@@ -157,9 +121,20 @@ impl Stager<'_> {
 
     /// Whether statements leave nothing for run time.
     fn is_idle(&self, statements: &[Stmt]) -> bool {
-        matches!(statements, [only] if Stmt::never_complete(statements)
-            && only.blocks().next().is_none()
-            && only.inputs().iter().all(|input| is_static(self.statics(), input)))
+        let Some((last, earlier)) = statements.split_last() else {
+            return false;
+        };
+        earlier
+            .iter()
+            .all(|it| matches!(it.cut(), Some((Intrinsic::Barrier, _))))
+            && matches!(
+                last.kind,
+                StmtKind::Return(_) | StmtKind::Raise(..) | StmtKind::Halt(_)
+            )
+            && last
+                .inputs()
+                .iter()
+                .all(|input| is_static(self.statics(), input))
     }
 
     fn ends_block(&self, statements: &[Stmt]) -> bool {
@@ -176,57 +151,9 @@ impl Stager<'_> {
             || effects.flushes
             || written.any(|&it| spec[it].kind == crate::StorageKind::Context)
     }
-
-    fn leaf(&mut self, mut statements: Vec<Stmt>) -> Stage {
-        let ends_block = self.ends_block(&statements);
-        let next = match statements.last().map(|last| &last.kind) {
-            Some(StmtKind::Return(Some(next))) => next.clone(),
-            _ if self.is_idle(&statements) => return Stage::Stop(statements.remove(0)),
-            // It always stops, so any address will do.
-            _ => Expr::constant(64, 0),
-        };
-        let returns = statements.pop_if(|last| matches!(last.kind, StmtKind::Return(_)));
-        let (ending, output) = match next.kind() {
-            _ if is_static(self.statics(), &next) => (Ending::GoTo(next.zero_extend(64)), None),
-            ExprKind::Select(condition, taken, not_taken)
-                if is_static(self.statics(), taken) && is_static(self.statics(), not_taken) =>
-            {
-                let ending = Ending::Branch(taken.zero_extend(64), not_taken.zero_extend(64));
-                (ending, Some(condition.clone()))
-            }
-            _ => (Ending::Jump, Some(next.zero_extend(64))),
-        };
-        let operation = (!statements.is_empty() || output.is_some()).then(|| {
-            let output_width = output.as_ref().map_or(0, Expr::width);
-            if returns.is_some() {
-                self.clear_site(&mut statements);
-                statements.push(StmtKind::Return(output).into());
-            }
-            self.operation(statements, output_width)
-        });
-        Stage::Run {
-            ends_block,
-            operation,
-            ending,
-        }
-    }
-
-    /// Clears what an operation stored about its site, which is zero between instructions.
-    fn clear_site(&self, statements: &mut Vec<Stmt>) {
-        let spec = self.tidy.spec;
-        for storage in self.tidy.callees.effects(spec, statements).writes {
-            if let Some(Role::PcIsCurrent | Role::InstructionLength | Role::InstructionBits) =
-                spec[storage].role
-            {
-                let width = spec[storage].ty.width();
-                let location = Expr::new(ExprKind::Storage(storage), width);
-                statements.push(StmtKind::Assign(location, Expr::constant(width, 0)).into());
-            }
-        }
-    }
 }
 
-fn add_locals(expr: &Expr, locals: &mut BTreeSet<LocalId>) {
+pub fn add_locals(expr: &Expr, locals: &mut BTreeSet<LocalId>) {
     expr.walk(&mut |part| {
         if let ExprKind::Local(local) = part.kind() {
             locals.insert(*local);

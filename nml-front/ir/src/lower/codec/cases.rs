@@ -1,13 +1,13 @@
 //! Splitting an image until each part has one width and each operand has one form.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use num_bigint::BigUint;
 
 use super::Decoded;
 use crate::lower::expand::Image;
 use crate::lower::shapes::{FamilyId, Field, FieldType, Shapes};
-use crate::{Bits, Diagnostic, Expr, ExprKind, Path, Piece, Text};
+use crate::{Bits, Diagnostic, Expr, ExprKind, Fill, Path, Piece, Text};
 
 /// The most cases that the image of one form can have.
 const MAX_CASES: usize = 4096;
@@ -19,9 +19,37 @@ pub struct Case {
     /// The conditions that lead to this image among those of different widths.
     pub conditions: Expr,
     pub guard: Expr,
+    /// The part of the guard that looks inside operands which their families decode.
+    pub late_guard: Expr,
     pub image: Expr,
+    /// Each location that it fills, with its value.
+    pub fills: Vec<(Expr, Expr)>,
     /// The form, with a `Parameter` for each immediate and nested image.
     pub operand: Decoded,
+}
+
+impl Case {
+    /// The image above all the values that it fills in.
+    pub fn bits(&self) -> Expr {
+        self.fills
+            .iter()
+            .fold(self.image.clone(), |high, (_, value)| join(&high, value))
+    }
+}
+
+/// One value above another, of which either may be empty.
+pub fn join(high: &Expr, low: &Expr) -> Expr {
+    match (high.width(), low.width()) {
+        (0, _) => low.clone(),
+        (_, 0) => high.clone(),
+        _ => high.concat(low),
+    }
+}
+
+/// Whether an expression reads a part of an operand that its family encodes.
+pub fn looks_inside(image: &Image, part: &Expr) -> bool {
+    matches!(part.kind(), ExprKind::Parameter(path)
+        if (1..path.len()).any(|length| image.nested.contains_key(&path[..length])))
 }
 
 /// The cases of the image of the form at this position in a family.
@@ -36,15 +64,28 @@ pub fn of(
     while let Some(choices) = waiting.pop() {
         let mut decide = |expr: &Expr| expr.substitute(&mut |part| has_form(&choices, part));
         let text = Piece::map_exprs(&image.text, &mut decide);
-        let guard = decide(&image.guard);
+        let (mut guard, mut late_guard) = (Expr::from(true), Expr::from(true));
+        for condition in decide(&image.guard).conjuncts() {
+            let is_late = condition.any(&mut |part| looks_inside(image, part));
+            let all = if is_late { &mut late_guard } else { &mut guard };
+            *all = all.and_also(&condition);
+        }
+        let fills = image
+            .fills
+            .iter()
+            .map(filled)
+            .collect::<Result<Vec<_>, _>>()?;
         let mut chooser = Chooser {
             shapes,
             choices: &choices,
-            mentioned: BTreeMap::new(),
+            nested: &image.nested,
+            mentioned: BTreeSet::new(),
             forms: true.into(),
         };
         Piece::walk_exprs(&text, &mut |part| chooser.mention(part));
-        guard.walk(&mut |part| chooser.mention(part));
+        guard
+            .and_also(&late_guard)
+            .walk(&mut |part| chooser.mention(part));
         match chooser.fields(&shapes[family].forms[form].fields, &[]) {
             Err((path, count)) => waiting.extend((0..count).rev().map(|form| {
                 let mut choices = choices.clone();
@@ -56,6 +97,8 @@ pub fn of(
                     forms: chooser.forms.clone(),
                     conditions,
                     guard: guard.clone(),
+                    late_guard: late_guard.clone(),
+                    fills: fills.clone(),
                     image,
                     operand: Decoded::Form(family, form, fields.clone()),
                 },
@@ -66,9 +109,21 @@ pub fn of(
     Ok(cases)
 }
 
+fn filled(fill: &Fill) -> Result<(Expr, Expr), Diagnostic> {
+    let width = fill.location.width();
+    let found = match &alternatives(&fill.value)?[..] {
+        [(_, value)] if value.width() == width => {
+            return Ok((fill.location.clone(), value.clone()));
+        }
+        [(_, value)] => format!("the value has {}", value.width()),
+        _ => "the width of the value varies".into(),
+    };
+    Err(Diagnostic::error(format!("the location has {width} bits, but {found}")).at(fill.span, ""))
+}
+
 fn check_count(cases: usize) -> Result<(), Diagnostic> {
     if cases > MAX_CASES {
-        let message = format!("an image has more than {MAX_CASES} layouts");
+        let message = format!("an image has more than {MAX_CASES} arrangements");
         return Err(Diagnostic::error(message).help("give the forms of an operand one width"));
     }
     Ok(())
@@ -86,8 +141,9 @@ fn has_form(choices: &BTreeMap<Path, usize>, expr: &Expr) -> Option<Expr> {
 struct Chooser<'a> {
     shapes: &'a Shapes,
     choices: &'a BTreeMap<Path, usize>,
-    /// The paths that the image and the guard read, with their widths.
-    mentioned: BTreeMap<Path, u32>,
+    nested: &'a BTreeMap<Path, u32>,
+    /// The paths that the image and the guard read.
+    mentioned: BTreeSet<Path>,
     forms: Expr,
 }
 
@@ -97,7 +153,7 @@ type Undecided = (Path, usize);
 impl Chooser<'_> {
     fn mention(&mut self, part: &Expr) {
         if let ExprKind::Parameter(path) = part.kind() {
-            self.mentioned.insert(path.clone(), part.width());
+            self.mentioned.insert(path.clone());
         }
     }
 
@@ -120,13 +176,13 @@ impl Chooser<'_> {
             }
             FieldType::Family(family) => family,
         };
-        if let Some(&width) = self.mentioned.get(&path) {
+        if let Some(&width) = self.nested.get(&path) {
             return Ok(Decoded::Nested(family, parameter(&path, width)));
         }
         let forms = &self.shapes[family].forms;
         let form = match self.choices.get(&path) {
             Some(&form) => form,
-            None if self.mentioned.keys().any(|it| it.starts_with(&path)) => {
+            None if self.mentioned.iter().any(|it| it.starts_with(&path)) => {
                 return Err((path, forms.len()));
             }
             // The image says nothing of this operand, so it can hold only one value.
@@ -152,11 +208,7 @@ fn alternatives(text: &Text) -> Result<Vec<(Expr, Expr)>, Diagnostic> {
         check_count(all.len() * options.len())?;
         let combined = all.iter().flat_map(|(before, high)| {
             options.iter().filter_map(move |(condition, low)| {
-                let image = match (high.width(), low.width()) {
-                    (0, _) => low.clone(),
-                    (_, 0) => high.clone(),
-                    _ => high.concat(low),
-                };
+                let image = join(high, low);
                 let is_excluded = before.conjuncts().contains(&condition.not());
                 (!is_excluded).then(|| (before.and_also(condition), image))
             })

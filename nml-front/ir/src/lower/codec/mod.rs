@@ -10,17 +10,20 @@ use nml_runtime::{ByteOrder, Encoding};
 
 use self::cases::Case;
 use self::solve::Solution;
-pub use self::tree::Decision;
+pub use self::tree::{Decision, Match};
 use super::expand::{Expander, Image};
 use super::library::Library;
 use super::shapes::{FamilyId, Form};
-use crate::{BinaryOp, Diagnostic, Expr, ExprKind, LocalId, Path, Piece, RuleId, Span, Spec, Type};
+use crate::{
+    BinaryOp, Diagnostic, Expr, ExprKind, LocalId, Path, Piece, RuleId, Severity, Span, Spec,
+    StorageId, StorageKind, Type,
+};
 
 /// How a family is turned into bits and back.
 #[derive(Clone, Debug, Default)]
 pub struct Codec {
-    /// For each form, its layouts in the order that the encoder tries them.
-    pub layouts: Vec<Vec<Layout>>,
+    /// For each form, its arrangements in the order that the encoder tries them.
+    pub arrangements: Vec<Vec<Arrangement>>,
     /// The width of the longest image.
     pub longest: u32,
     /// The width of the shortest image.
@@ -36,15 +39,19 @@ pub struct Codec {
 
 /// One way to encode a form. Its expressions read operands and the configuration.
 #[derive(Clone, Debug)]
-pub struct Layout {
-    /// Whether this is the layout for the operands.
+pub struct Arrangement {
+    /// Whether this is the arrangement for the operands.
     pub applies: Expr,
     /// Whether the form exists with these operands.
     pub guard: Expr,
     /// For each operand that the image does not hold whole, the condition that it fits.
     pub limits: Vec<(Path, Expr)>,
+    /// The operands that their families encode, each with the width of its image.
+    pub nested: Vec<(Path, u32)>,
     /// The bits.
     pub image: Expr,
+    /// What it puts in the fields of the layout: a field, the lowest bit there, and a value.
+    pub fills: Vec<(StorageId, u32, Expr)>,
 }
 
 /// An operand as the decoder builds it.
@@ -72,6 +79,17 @@ impl Decoded {
         }
     }
 
+    /// The path and the width of each nested image, before those are solved for.
+    fn nested(&self) -> Vec<(Path, u32)> {
+        match self {
+            Self::Immediate(..) => Vec::new(),
+            Self::Nested(_, image) => operands_in(image).into_iter().collect(),
+            Self::Record(_, fields) | Self::Form(_, _, fields) => {
+                fields.iter().flat_map(Self::nested).collect()
+            }
+        }
+    }
+
     fn map_exprs(&self, change: &mut impl FnMut(&Expr) -> Expr) -> Self {
         let mut all = |fields: &[Self]| fields.iter().map(|it| it.map_exprs(change)).collect();
         match self {
@@ -92,18 +110,24 @@ pub(super) fn codecs(
     let mut codecs = Vec::<Codec>::new();
     let mut closed_widths = Vec::new();
     for (id, family) in shapes.families.iter().enumerate() {
-        let is_instruction = FamilyId(id) == shapes.instructions();
+        // With a layout, an instruction has no image of its own, and is decoded as its slots are.
+        let is_instruction = FamilyId(id) == shapes.instructions() && spec.layout.is_none();
         let mut builder = Builder::default();
         let mut is_closed = true;
         for form in &family.forms {
             let image = image(library, form, &closed_widths)?;
             is_closed &= image.is_closed;
             let span = image_span(spec, form);
-            let cases = cases::of(shapes, &image, FamilyId(id), builder.codec.layouts.len());
+            let cases = cases::of(
+                shapes,
+                &image,
+                FamilyId(id),
+                builder.codec.arrangements.len(),
+            );
             let cases = cases.map_err(|error| error.at(span, "in this image"))?;
-            builder.codec.layouts.push(Vec::new());
+            builder.codec.arrangements.push(Vec::new());
             for case in cases {
-                if let Err(warning) = builder.add(&case, is_instruction) {
+                if let Err(warning) = builder.add(spec, &case, is_instruction) {
                     let name = &spec[form.rule].declaration.name;
                     let message = format!("`{name}` cannot be decoded: {warning}");
                     builder
@@ -113,10 +137,20 @@ pub(super) fn codecs(
             }
         }
         builder.warnings.dedup();
+        if spec.layout.is_some()
+            && let Some(warning) = builder.warnings.pop()
+        {
+            return Err(Diagnostic {
+                severity: Severity::Error,
+                ..warning
+            });
+        }
         let Codec {
             shortest, longest, ..
         } = builder.codec;
-        let is_whole = builder.warnings.is_empty() && shortest == longest && longest > 0;
+        let is_whole = builder.warnings.is_empty()
+            && shortest == longest
+            && (longest > 0 || spec.layout.is_some());
         builder.codec.is_nested = is_closed && is_whole && !is_instruction;
         closed_widths.push(builder.codec.is_nested.then_some(longest));
         if is_instruction {
@@ -132,17 +166,23 @@ pub(super) fn codecs(
 fn image(library: &mut Library, form: &Form, closed: &[Option<u32>]) -> Result<Image, Diagnostic> {
     let image = Expander::image(library, form, closed)?;
     let mut looks_inside = false;
-    let mut check = |part: &Expr| {
-        if let ExprKind::Parameter(path) = part.kind() {
-            looks_inside |= (1..path.len()).any(|length| image.nested.contains(&path[..length]));
-        }
-    };
-    Piece::walk_exprs(&image.text, &mut check);
-    image.guard.walk(&mut check);
-    if looks_inside {
-        return Expander::image(library, form, &[]);
+    for text in [&image.text]
+        .into_iter()
+        .chain(image.fills.iter().map(|fill| &fill.value))
+    {
+        Piece::walk_exprs(text, &mut |part| {
+            looks_inside |= cases::looks_inside(&image, part)
+        });
     }
-    Ok(image)
+    match library.spec.layout {
+        _ if !looks_inside => Ok(image),
+        None => Expander::image(library, form, &[]),
+        Some(_) => {
+            let message =
+                "with a layout, only the image of an OR-rule can be encoded, not its value";
+            Err(Diagnostic::error(message).at(image_span(library.spec, form), "in this rule"))
+        }
+    }
 }
 
 fn image_span(spec: &Spec, form: &Form) -> Span {
@@ -158,8 +198,8 @@ struct Builder {
 }
 
 impl Builder {
-    /// Adds a layout to the latest form, or says why it cannot be decoded.
-    fn add(&mut self, case: &Case, is_instruction: bool) -> Result<(), String> {
+    /// Adds an arrangement to the latest form, or says why it cannot be decoded.
+    fn add(&mut self, spec: &Spec, case: &Case, is_instruction: bool) -> Result<(), String> {
         let width = case.image.width();
         if is_instruction && width == 0 {
             return Err("it has no image".into());
@@ -174,7 +214,7 @@ impl Builder {
             ));
         }
         let codec = &mut self.codec;
-        let is_first = codec.layouts.iter().all(Vec::is_empty);
+        let is_first = codec.arrangements.iter().all(Vec::is_empty);
         codec.shortest = if is_first {
             width
         } else {
@@ -183,16 +223,11 @@ impl Builder {
         codec.longest = codec.longest.max(width);
 
         let conditions = case.conditions.and_also(&case.guard);
-        let solution = Solution::of(&case.image, &conditions);
-        let layouts = codec.layouts.last_mut().expect("a form was started");
-        layouts.push(Layout {
-            applies: case.forms.and_also(&case.conditions),
-            guard: case.guard.clone(),
-            limits: solution.as_ref().map_or(Vec::new(), |it| limits(case, it)),
-            image: case.image.clone(),
-        });
+        let solution = Solution::of(&case.bits(), &conditions);
+        let arrangements = codec.arrangements.last_mut().expect("a form was started");
+        arrangements.push(arrangement(spec, case, solution.as_ref()));
         let solution = solution.ok_or("its operands do not follow from its image")?;
-        let candidate = tree::Candidate::new(&case.image, &conditions, &case.operand, &solution);
+        let candidate = tree::Candidate::new(spec, case, &conditions, &solution);
         self.candidates.push(candidate);
         Ok(())
     }
@@ -211,11 +246,47 @@ impl Builder {
     }
 }
 
+fn arrangement(spec: &Spec, case: &Case, solution: Option<&Solution>) -> Arrangement {
+    // The other fields are not filled yet, so the encoder decodes its result to check these.
+    let mut is_field = |part: &Expr| matches!(*part.kind(), ExprKind::Initial(id) if spec[id].kind == StorageKind::Field);
+    let mut guards = case.guard.and_also(&case.late_guard).conjuncts();
+    guards.retain(|condition| !condition.any(&mut is_field));
+    let mut fills = Vec::new();
+    for (location, value) in &case.fills {
+        for (position, part) in location.parts() {
+            let value = value.slice(position, part.width());
+            match field_part(&part) {
+                Some((field, low)) => fills.push((field, low, value)),
+                None => guards.push(value.binary(BinaryOp::Equal, &part)),
+            }
+        }
+    }
+    Arrangement {
+        applies: case.forms.and_also(&case.conditions),
+        guard: guards
+            .iter()
+            .fold(true.into(), |all: Expr, it| all.and_also(it)),
+        limits: solution.map_or(Vec::new(), |it| limits(case, it)),
+        nested: case.operand.nested(),
+        image: case.image.clone(),
+        fills,
+    }
+}
+
+/// The field and the lowest bit of a part of a location, unless it is a constant.
+fn field_part(part: &Expr) -> Option<(StorageId, u32)> {
+    match part.kind() {
+        ExprKind::Initial(field) => Some((*field, 0)),
+        ExprKind::Slice(whole, low) => Some((field_part(whole)?.0, *low)),
+        _ => None,
+    }
+}
+
 /// The conditions that each operand comes back from the image as it went in.
 fn limits(case: &Case, solution: &Solution) -> Vec<(Path, Expr)> {
     let mut limits = Vec::new();
     case.operand.map_exprs(&mut |operand| {
-        let recovered = with_word(&solution.apply(operand), &case.image);
+        let recovered = with_word(&solution.apply(operand), &case.bits());
         let parts = recovered.parts().into_iter();
         let fits = parts.fold(Expr::from(true), |all, (low, part)| {
             all.and_also(
@@ -225,6 +296,7 @@ fn limits(case: &Case, solution: &Solution) -> Vec<(Path, Expr)> {
             )
         });
         if let ExprKind::Parameter(path) = operand.kind()
+            && operand.width() > 0
             && !fits.is(true)
         {
             limits.push((path.clone(), fits));

@@ -1,12 +1,13 @@
-//! Decision trees that find the first layout whose fixed bits match a word.
+//! Decision trees that find the first arrangement whose fixed bits match a word.
 
 use std::collections::BTreeMap;
 
 use nml_runtime::ByteOrder;
 
+use super::cases::{Case, join};
 use super::solve::Solution;
-use super::{Decoded, with_word, word};
-use crate::{BinaryOp, Bits, Expr, UnaryOp};
+use super::{Decoded, field_part, with_word, word};
+use crate::{BinaryOp, Bits, Expr, Spec, StorageId, UnaryOp};
 
 /// The most bits that one decision looks at, which bounds its jump table.
 const MAX_SWITCH_BITS: u32 = 10;
@@ -20,63 +21,91 @@ pub enum Decision {
         bits: Expr,
         arms: BTreeMap<u64, Vec<Decision>>,
     },
-    /// Accepts an image of `width` bits if the condition holds and its nested operands decode.
-    Accept {
-        condition: Expr,
-        operand: Decoded,
-        width: u32,
-    },
+    /// Accepts the word if the condition holds, the fields are present, and the operand decodes.
+    Accept(Match),
 }
 
-/// A layout as the decoder sees it.
+/// What a decoder finds, and what it has yet to check.
+#[derive(Clone, Debug)]
+pub struct Match {
+    /// A condition on the word, the fields and the configuration.
+    pub condition: Expr,
+    /// The fields that have to be present, each with its least number of elements.
+    pub present: BTreeMap<StorageId, u32>,
+    /// The form and its operands.
+    pub operand: Decoded,
+    /// A condition on those operands once they are decoded.
+    pub late_guard: Expr,
+    /// The width of the image.
+    pub width: u32,
+}
+
+/// An arrangement as the decoder sees it.
 pub struct Candidate {
     /// Which bits are fixed, and their values.
     mask: Bits,
     value: Bits,
-    condition: Expr,
-    operand: Decoded,
-    width: u32,
+    found: Match,
 }
 
 impl Candidate {
-    pub fn new(image: &Expr, conditions: &Expr, operand: &Decoded, solution: &Solution) -> Self {
-        let width = image.width();
+    pub fn new(spec: &Spec, case: &Case, conditions: &Expr, solution: &Solution) -> Self {
+        let (bits, width) = (case.bits(), case.image.width());
+        let filled = bits.width() - width;
         let (mut mask, mut value) = (Bits::zero(width), Bits::zero(width));
-        let mut condition = solution.apply(conditions);
-        for (low, part) in image.parts() {
+        let mut condition = Expr::from(true);
+        let mut require = |low: u32, expected: &Expr| {
+            let found = word(bits.width()).slice(low, expected.width());
+            condition = condition.and_also(&found.binary(BinaryOp::Equal, expected));
+        };
+        for (low, part) in case.image.parts() {
             if let Some(bits) = part.as_constant() {
                 mask = mask.with_slice(low, &Bits::ones(bits.width()));
                 value = value.with_slice(low, bits);
                 continue;
             }
             for (offset, again) in solution.apply(&part).parts() {
-                let found = word(width).slice(low + offset, again.width());
-                condition = condition.and_also(&found.binary(BinaryOp::Equal, &again));
+                require(filled + low + offset, &again);
             }
         }
-        let operand = operand.map_exprs(&mut |it| solution.apply(it));
-        Self {
-            mask,
-            value,
-            condition,
-            operand,
-            width,
+        let (mut source, mut low) = (word(width), filled);
+        for (location, value) in &case.fills {
+            low -= value.width();
+            for (offset, again) in solution.apply(value).parts() {
+                require(low + offset, &again);
+            }
+            source = join(&source, location);
         }
+        let found = Match {
+            condition: with_word(&condition.and_also(&solution.apply(conditions)), &source),
+            present: present_fields(spec, case),
+            operand: case
+                .operand
+                .map_exprs(&mut |it| with_word(&solution.apply(it), &source)),
+            late_guard: case.late_guard.clone(),
+            width,
+        };
+        Self { mask, value, found }
     }
 
-    /// The same layout at the start of a wider word.
+    /// The same arrangement at the start of a wider word.
     fn placed(self, word_width: u32, order: ByteOrder) -> Self {
         let low = match order {
             ByteOrder::Little => 0,
-            ByteOrder::Big => word_width - self.width,
+            ByteOrder::Big => word_width - self.found.width,
         };
-        let image = word(word_width).slice(low, self.width);
+        let image = word(word_width).slice(low, self.found.width);
         Self {
             mask: Bits::zero(word_width).with_slice(low, &self.mask),
             value: Bits::zero(word_width).with_slice(low, &self.value),
-            condition: with_word(&self.condition, &image),
-            operand: self.operand.map_exprs(&mut |it| with_word(it, &image)),
-            width: self.width,
+            found: Match {
+                condition: with_word(&self.found.condition, &image),
+                operand: self
+                    .found
+                    .operand
+                    .map_exprs(&mut |it| with_word(it, &image)),
+                ..self.found
+            },
         }
     }
 
@@ -84,21 +113,46 @@ impl Candidate {
         let mask = and(&self.mask, untested);
         let fixed = word(mask.width()).binary(BinaryOp::And, &mask.clone().into());
         let matches = fixed.binary(BinaryOp::Equal, &and(&self.value, &mask).into());
-        Decision::Accept {
-            condition: matches.and_also(&self.condition),
-            operand: self.operand.clone(),
-            width: self.width,
-        }
+        Decision::Accept(Match {
+            condition: matches.and_also(&self.found.condition),
+            ..self.found.clone()
+        })
     }
 }
 
+/// How many elements of each field a case fills, unless that many are always present.
+fn present_fields(spec: &Spec, case: &Case) -> BTreeMap<StorageId, u32> {
+    let mut present = BTreeMap::new();
+    let (Some(layout), Some(shape)) = (&spec.layout, spec.runtime_layout()) else {
+        return present;
+    };
+    for (_, part) in case.fills.iter().flat_map(|(location, _)| location.parts()) {
+        if let Some((id, low)) = field_part(&part)
+            && let Some(field) = shape.fields().find(|it| layout.fields[it.index] == id)
+        {
+            let elements = (low + part.width()).div_ceil(8 * field.size as u32);
+            let counts = field
+                .count
+                .as_ref()
+                .map_or(&[0][..], |count| count.parts().2);
+            if counts.iter().any(|&count| u32::from(count) < elements) {
+                let needed = present.entry(id).or_default();
+                *needed = elements.max(*needed);
+            }
+        }
+    }
+    present
+}
+
 pub fn decoder(candidates: Vec<Candidate>, word_width: u32, order: ByteOrder) -> Vec<Decision> {
-    let possible = candidates.into_iter().filter(|it| !it.condition.is(false));
+    let possible = candidates
+        .into_iter()
+        .filter(|it| !it.found.condition.is(false));
     let placed: Vec<_> = possible.map(|it| it.placed(word_width, order)).collect();
     decide(&placed.iter().collect::<Vec<_>>(), &Bits::ones(word_width))
 }
 
-/// No candidate is repeated, so the tree grows only as the number of layouts does.
+/// No candidate is repeated, so the tree grows only as the number of arrangements does.
 fn decide(candidates: &[&Candidate], untested: &Bits) -> Vec<Decision> {
     let any = |bits: fn(&Candidate) -> Bits| {
         let none = Bits::zero(untested.width());
@@ -167,8 +221,8 @@ fn switch(candidates: &[&Candidate], shared: &Bits, untested: &Bits) -> Decision
 impl Decision {
     /// Whether nothing after this decision is ever tried.
     pub fn always_accepts(&self) -> bool {
-        matches!(self, Self::Accept { condition, operand, .. }
-            if condition.is(true) && !operand.has_nested())
+        matches!(self, Self::Accept(found)
+            if found.condition.is(true) && found.present.is_empty() && !found.operand.has_nested())
     }
 }
 

@@ -70,7 +70,9 @@ impl Expander<'_, '_> {
 
     fn arm<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (Arm, T) {
         let outer = take(&mut self.output);
+        self.enclosing += 1;
         let result = work(self);
+        self.enclosing -= 1;
         let arm = Arm {
             statements: replace(&mut self.output, outer),
             values: take(&mut self.values),

@@ -2,12 +2,14 @@
 
 use super::places::Place;
 use super::{Expander, Mode, Slot};
-use crate::FunctionId;
+use crate::{Expr, FunctionId};
 
 /// What a `defer` leaves to do. Its values are held in cells.
 pub enum Deferred {
     Write(Place, Slot),
     Call(FunctionId, Vec<Slot>),
+    /// The `Unit` intrinsic for what an operand defers.
+    Unit(Expr),
 }
 
 #[derive(Default)]
@@ -34,6 +36,9 @@ impl Expander<'_, '_> {
 
     pub(super) fn run_deferred(&mut self) {
         self.deferred.is_running = true;
+        if !self.deferred.entries.is_empty() {
+            self.end_first_phase();
+        }
         for (number, entry) in std::mem::take(&mut self.deferred.entries)
             .iter()
             .enumerate()
@@ -45,6 +50,7 @@ impl Expander<'_, '_> {
                     let value = this.read_slot(value);
                     this.write(place, value);
                 }
+                Deferred::Unit(phase) => drop(this.perform("", phase.clone())),
                 Deferred::Call(function, arguments) => {
                     let arguments = arguments.iter().map(|it| this.read_slot(it)).collect();
                     this.step(|this| this.call(*function, arguments));

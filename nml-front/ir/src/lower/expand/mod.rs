@@ -11,6 +11,7 @@ mod operands;
 mod places;
 mod statements;
 mod text;
+mod units;
 mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -59,6 +60,8 @@ pub struct Action {
 enum Mode {
     Action,
     Routine,
+    /// A function that plans call. It reads only what is known at decode time.
+    Planning,
     /// A guard, a syntax or an image. All storage starts at zero, and nothing is left to run.
     Text,
 }
@@ -73,6 +76,13 @@ enum Slot {
     Storage(StorageId, u128),
     /// Whether the `defer` with this number was reached.
     Reached(usize),
+}
+
+impl Slot {
+    /// Whether it is a part of the operand at this path.
+    fn is_inside(&self, operand: &[usize]) -> bool {
+        matches!(self, Self::Operand(path, _) if path.starts_with(operand))
+    }
 }
 
 /// One inlined run of a body, or of an attribute without locals.
@@ -109,6 +119,9 @@ pub struct Expander<'a, 's> {
     is_reached: bool,
     /// The statement or declaration being expanded.
     span: Span,
+    /// How many branches and loops enclose this point.
+    enclosing: usize,
+    unit: units::State,
     deferred: deferred::Queue,
     text: text::State,
     failure: Option<Diagnostic>,
@@ -128,6 +141,8 @@ impl<'a, 's> Expander<'a, 's> {
             values: BTreeMap::new(),
             is_reached: true,
             span,
+            enclosing: 0,
+            unit: units::State::default(),
             deferred: deferred::Queue::default(),
             text: text::State::default(),
             failure: None,
@@ -140,31 +155,65 @@ impl<'a, 's> Expander<'a, 's> {
         form: &Form,
         moves_pc: bool,
     ) -> Result<Action, Diagnostic> {
-        let spec = library.spec;
-        let mut this = Self::new(library, Mode::Action, spec[form.rule].declaration.span);
-        for (id, storage) in spec.storages.iter().enumerate() {
-            if storage.kind == StorageKind::Context || storage.role.is_some_and(describes_site) {
-                let id = StorageId(id);
-                this.values.insert(Slot::Storage(id, 0), this.initial(id));
-            }
-        }
-        let root = this.form_node(form, &[]);
-        this.attribute(&root, "action");
-        this.run_deferred();
+        let mut this = Self::for_action(library, form);
+        this.run_action(form);
         let mut next = this.read_scalar(this.role(Role::Pc));
         if !moves_pc {
             let length = this.initial(this.role(Role::InstructionLength));
             next = next.binary(crate::BinaryOp::Add, &length.zero_extend(next.width()));
         }
         this.emit(StmtKind::Return(Some(next)));
-        let statics = std::mem::take(&mut this.statics);
-        this.finish().map(|body| Action { body, statics })
+        this.finish_action()
+    }
+
+    fn for_action(library: &'a mut Library<'s>, form: &Form) -> Self {
+        let span = library.spec[form.rule].declaration.span;
+        let mut this = Self::new(library, Mode::Action, span);
+        for id in this.storages_known_at_start() {
+            this.values.insert(Slot::Storage(id, 0), this.initial(id));
+        }
+        this
+    }
+
+    /// The storages that can change, but whose initial values a plan knows.
+    fn storages_known_at_start(&self) -> impl Iterator<Item = StorageId> + use<'s> {
+        let storages = self.spec.storages.iter().enumerate();
+        storages
+            .filter(|(_, it)| {
+                it.kind == StorageKind::Context || it.role.is_some_and(describes_site)
+            })
+            .map(|(id, _)| StorageId(id))
+    }
+
+    /// Whether a storage still has its initial value.
+    fn is_unchanged(&self, id: StorageId) -> bool {
+        self.values.get(&Slot::Storage(id, 0)) == Some(&self.initial(id))
+    }
+
+    fn run_action(&mut self, form: &Form) {
+        self.unit.keep_last_operation(self.library, form);
+        let root = self.form_node(form, &[]);
+        self.attribute(&root, "action");
+        self.run_deferred();
+    }
+
+    fn finish_action(mut self) -> Result<Action, Diagnostic> {
+        let statics = std::mem::take(&mut self.statics);
+        self.finish().map(|body| Action { body, statics })
     }
 
     /// A function as a routine, whose first locals are its parameters.
     pub fn routine(library: &'a mut Library<'s>, function: FunctionId) -> Result<Body, Diagnostic> {
+        Self::function(library, function, Mode::Routine)
+    }
+
+    fn function(
+        library: &'a mut Library<'s>,
+        function: FunctionId,
+        mode: Mode,
+    ) -> Result<Body, Diagnostic> {
         let function = &library.spec[function];
-        let mut this = Self::new(library, Mode::Routine, function.declaration.span);
+        let mut this = Self::new(library, mode, function.declaration.span);
         let parameters = function.body.locals[..function.parameters].iter();
         let arguments = parameters.map(|local| this.new_local(&local.name, local.width).1);
         let arguments = arguments.collect();
@@ -270,9 +319,14 @@ impl<'a, 's> Expander<'a, 's> {
         if (is_static && !selects || !computes) && !value.exceeds(MAX_REPEATED_VALUE) {
             return value;
         }
-        if !is_static || self.mode == Mode::Routine {
+        if !is_static || self.mode != Mode::Action {
             return self.snapshot(name, value);
         }
+        self.name_static(name, value)
+    }
+
+    /// A local for a value that is known at decode time.
+    fn name_static(&mut self, name: &str, value: Expr) -> Expr {
         let recent = self.statics.iter().rev().take(64);
         if let Some((&local, _)) = recent.into_iter().find(|(_, known)| **known == value) {
             return Expr::local(local, value.width());

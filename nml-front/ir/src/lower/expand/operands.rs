@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::places::Place;
-use super::{Expander, Frame, Slot};
-use crate::lower::shapes::{FamilyId, Field, FieldType, Form};
+use super::{Expander, Frame, Mode, Slot};
+use crate::lower::shapes::{FamilyId, Field, FieldType, Form, VALUE};
 use crate::{Argument, Expr, ExprKind, Instance, Path, RuleId};
 
 /// An AND-rule whose parameters are bound.
@@ -141,6 +141,13 @@ impl Expander<'_, '_> {
 
     /// The value of a mode parameter.
     pub(super) fn mode_value(&mut self, binding: &Binding, width: u32) -> Expr {
+        if let Binding::Choice(family, path) = binding
+            && (self.mode == Mode::Action || self.text.guards_nested(path))
+            && !self.values.keys().any(|slot| slot.is_inside(path))
+            && self.has_own_value(*family)
+        {
+            return Expr::new(ExprKind::Parameter([path, &[VALUE][..]].concat()), width);
+        }
         let result = Slot::Cell(self.new_cell("operand", width));
         let mut evaluate = |this: &mut Self, node: &Rc<Node>| {
             let value = this.value(&Frame::of(node), this.value_of(node));
@@ -148,6 +155,19 @@ impl Expander<'_, '_> {
         };
         self.with_node(binding, &mut evaluate, &|_, (), ()| ());
         self.take(&result)
+    }
+
+    /// Whether the value of every form of a family follows from its operands alone.
+    fn has_own_value(&mut self, family: FamilyId) -> bool {
+        let forms = &self.library.shapes[family].forms;
+        if !self.library.values.contains_key(&family) {
+            let values = forms
+                .iter()
+                .map(|form| Expander::own_value(self.library, form));
+            let values = values.collect::<Option<_>>().filter(|_| forms.len() > 1);
+            self.library.values.insert(family, values);
+        }
+        self.library.values[&family].is_some()
     }
 
     /// Runs the block attribute with this name, if the rule has it.

@@ -151,7 +151,10 @@ impl<'s> Expander<'_, 's> {
     fn write_reached(&mut self, place: &Place, value: Expr) {
         match place {
             Place::Slot(slot) => self.write_slot(slot, value),
-            Place::Scalar(storage) => self.write_scalar(*storage, value),
+            Place::Scalar(storage) => {
+                self.note_write(*storage);
+                self.write_scalar(*storage, value);
+            }
             Place::Element(storage, index) => {
                 let index = self.read_slot(index);
                 self.write_element(*storage, &index, value);
@@ -268,9 +271,18 @@ impl<'s> Expander<'_, 's> {
     }
 
     pub(super) fn read_scalar(&mut self, id: StorageId) -> Expr {
+        self.note_read(id);
         let storage = &self.spec[id];
         match storage.kind {
-            StorageKind::Config(_) if self.mode != Mode::Routine => self.initial(id),
+            StorageKind::Field if self.mode == Mode::Routine => {
+                let label = "this runs in a hook, a handler or a `cold` function";
+                self.fail("only an instruction's own code can read its fields", label);
+                Expr::constant(storage.ty.width(), 0)
+            }
+            StorageKind::Config(_) | StorageKind::Field if self.mode != Mode::Routine => {
+                self.initial(id)
+            }
+            _ if self.mode == Mode::Planning => self.initial(id),
             StorageKind::MainMemory => self.read_element(id, &Expr::constant(64, 0)),
             _ if self.is_tracked(id) => self.read_slot(&Slot::Storage(id, 0)),
             _ => self.snapshot(&storage.declaration.name, self.scalar(id)),

@@ -118,11 +118,13 @@ impl Expander<'_, '_> {
             }
             StmtKind::Run(instance, attribute) => {
                 let binding = self.instance(frame, instance);
-                self.with_node(
-                    &binding,
-                    &mut |this, node| this.attribute(node, attribute),
-                    &|_, (), ()| (),
-                );
+                if !(attribute == "action" && self.run_as_unit(&binding)) {
+                    self.with_node(
+                        &binding,
+                        &mut |this, node| this.attribute(node, attribute),
+                        &|_, (), ()| (),
+                    );
+                }
             }
             StmtKind::Raise(exception, values) => {
                 let values = self.values(frame, values);

@@ -1,15 +1,15 @@
 //! Guards, syntax and images, as functions of an instruction's operands.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::operands::{Binding, Node};
-use super::{Expander, Frame, Mode, Slot};
+use super::{Expander, Frame, Mode};
 use crate::lower::library::Library;
 use crate::lower::shapes::Form;
 use crate::{
-    BinaryOp, Diagnostic, Enum, ExceptionId, Expr, ExprKind, Instance, NumberStyle, Path, Piece,
-    Radix, Stmt, StmtKind, Text,
+    BinaryOp, Diagnostic, Enum, ExceptionId, Expr, ExprKind, Fill, Instance, NumberStyle, Path,
+    Piece, Radix, Stmt, StmtKind, StorageKind, Text,
 };
 
 /// The assembly text of a form. It names the syntax only of operands that are families.
@@ -26,8 +26,10 @@ pub struct Image {
     pub guard: Expr,
     /// As [`Syntax::is_closed`].
     pub is_closed: bool,
-    /// The operands whose own images stand in it as parameters.
-    pub nested: BTreeSet<Path>,
+    /// The locations that it fills, each with its value.
+    pub fills: Vec<Fill>,
+    /// The operands that are encoded by their families, each with the width of its image.
+    pub nested: BTreeMap<Path, u32>,
 }
 
 #[derive(Default)]
@@ -35,7 +37,15 @@ pub struct State {
     pub uses_storage: bool,
     /// For each family whose text can be left to the family itself, the width of its image.
     closed_families: Vec<Option<u32>>,
-    nested: BTreeSet<Path>,
+    nested: BTreeMap<Path, u32>,
+    is_in_guard: bool,
+}
+
+impl State {
+    /// Whether a guard is being expanded, and this operand is decoded by its family.
+    pub fn guards_nested(&self, operand: &[usize]) -> bool {
+        self.is_in_guard && self.nested.contains_key(operand)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +66,8 @@ impl<'a, 's> Expander<'a, 's> {
         let root = Binding::Rule(this.form_node(form, &[]));
         let text = this.text_attribute(&root, Attribute::Syntax);
         Piece::walk_exprs(&text, &mut |part| {
-            if let ExprKind::Initial(_) = part.kind() {
+            if matches!(*part.kind(), ExprKind::Initial(id) if this.spec[id].kind != StorageKind::Field)
+            {
                 this.fail(
                     "a syntax cannot depend on a `config` value",
                     "the syntax of this rule does",
@@ -76,15 +87,31 @@ impl<'a, 's> Expander<'a, 's> {
         let mut this = Self::for_text(library, form, closed_widths.to_vec());
         let root = Binding::Rule(this.form_node(form, &[]));
         let text = this.text_attribute(&root, Attribute::Image);
+        let mut fills = Vec::new();
+        if this.spec.layout.is_some() {
+            this.add_fills(&root, &mut fills);
+        }
         this.values.clear();
+        this.text.is_in_guard = true;
         let guard = this.guards(&root).and_also(&completes(&this.output));
         let image = Image {
             text,
             guard,
+            fills,
             is_closed: !this.text.uses_storage,
             nested: std::mem::take(&mut this.text.nested),
         };
         this.finish().map(|_| image)
+    }
+
+    /// The value of a mode, if it follows from its operands alone.
+    pub(super) fn own_value(library: &'a mut Library<'s>, form: &Form) -> Option<Expr> {
+        let mut this = Self::for_text(library, form, Vec::new());
+        let mode = this.form_node(form, &[]);
+        let value = this.value(&Frame::of(&mode), this.value_of(&mode));
+        let reads_state = value.any(&mut |part| matches!(part.kind(), ExprKind::Initial(_)));
+        let is_own = !reads_state && !this.text.uses_storage && this.output.is_empty();
+        this.finish().ok().and(is_own.then_some(value))
     }
 
     /// The text that describes an exception. Its locals are the exception's values.
@@ -106,11 +133,40 @@ impl<'a, 's> Expander<'a, 's> {
         this
     }
 
+    /// Collects what a rule and its operands fill, apart from those that their families encode.
+    fn add_fills(&mut self, binding: &Binding, fills: &mut Vec<Fill>) {
+        match binding {
+            Binding::Immediate(_) => {}
+            Binding::Choice(family, path) => match self.text.closed_families.get(family.0) {
+                Some(&Some(width)) => drop(self.text.nested.insert(path.clone(), width)),
+                _ => {
+                    self.span = self.library.shapes[*family].declaration.span;
+                    self.fail(
+                        "with a layout, an OR-rule needs images of one width that use no `var`",
+                        "the alternatives of this rule do not have them",
+                    );
+                }
+            },
+            Binding::Rule(node) => {
+                for operand in &node.bindings {
+                    self.step(|this| this.add_fills(operand, fills));
+                }
+                for fill in &self.spec.and_rule(node.rule).fills {
+                    fills.push(Fill {
+                        location: self.value(&Frame::of(node), &fill.location),
+                        value: self.pieces(&Frame::of(node), &fill.value),
+                        span: fill.span,
+                    });
+                }
+            }
+        }
+    }
+
     /// The condition that the guards of a rule and of all its operands hold.
     fn guards(&mut self, binding: &Binding) -> Expr {
         match binding {
             Binding::Immediate(_) => return true.into(),
-            Binding::Choice(_, path) if self.text.nested.contains(path) => return true.into(),
+            Binding::Choice(_, path) if self.text.nested.contains_key(path) => return true.into(),
             _ => {}
         }
         let mut of_node = |this: &mut Self, node: &Rc<Node>| {
@@ -132,9 +188,9 @@ impl<'a, 's> Expander<'a, 's> {
     fn text_attribute(&mut self, binding: &Binding, attribute: Attribute) -> Text {
         if let Binding::Choice(family, path) = binding
             && let Some(&Some(width)) = self.text.closed_families.get(family.0)
-            && !self.values.keys().any(|slot| is_inside(slot, path))
+            && !self.values.keys().any(|slot| slot.is_inside(path))
         {
-            self.text.nested.insert(path.clone());
+            self.text.nested.insert(path.clone(), width);
             let image = Expr::new(ExprKind::Parameter(path.clone()), width);
             return vec![match attribute {
                 Attribute::Syntax => Piece::Syntax(Instance::Parameter(path.clone())),
@@ -200,10 +256,6 @@ fn name_by_comparing(table: &Enum, value: &Expr) -> Text {
         let is_member = value.binary(BinaryOp::Equal, &member.clone().into());
         choice(&is_member, vec![Piece::Literal(name.clone())], others)
     })
-}
-
-fn is_inside(slot: &Slot, operand: &[usize]) -> bool {
-    matches!(slot, Slot::Operand(path, _) if path.starts_with(operand))
 }
 
 fn binary(width: u32) -> NumberStyle {

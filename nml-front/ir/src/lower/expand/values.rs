@@ -3,8 +3,11 @@
 use std::rc::Rc;
 
 use super::operands::{Binding, Node};
-use super::{Exit, Expander, Frame, Mode, Slot, describes_site};
-use crate::{Body, Expr, ExprKind, FunctionId, Intrinsic, Role, StmtKind};
+use super::{Exit, Expander, Frame, Mode, Slot, describes_site, is_static};
+use crate::{Body, Expr, ExprKind, FunctionId, Intrinsic, Role, StmtKind, StorageId, StorageKind};
+
+/// A function of more nodes than this is called by plans, not repeated in each.
+const MAX_INLINED_IN_PLAN: usize = 40;
 
 impl<'s> Expander<'_, 's> {
     pub(super) fn value(&mut self, frame: &Frame, expr: &Expr) -> Expr {
@@ -48,7 +51,10 @@ impl<'s> Expander<'_, 's> {
     pub(super) fn call(&mut self, id: FunctionId, arguments: Vec<Expr>) -> Expr {
         let function = &self.spec[id];
         let width = function.result_width;
-        if self.mode == Mode::Text || self.library.is_inlined(id) {
+        if self.is_planned(id, &arguments) {
+            return self.call_when_planning(id, arguments);
+        }
+        if matches!(self.mode, Mode::Text | Mode::Planning) || self.library.is_inlined(id) {
             return self.inline(None, &function.body, arguments, width);
         }
         match self.library.routine(id) {
@@ -58,6 +64,33 @@ impl<'s> Expander<'_, 's> {
                 Expr::constant(width, 0)
             }
         }
+    }
+
+    /// Whether a call is known at decode time, and is too large to repeat in each plan.
+    fn is_planned(&mut self, id: FunctionId, arguments: &[Expr]) -> bool {
+        let facts = self.library.function_facts(id);
+        let folds = !facts.reads_storage && arguments.iter().all(|it| it.as_constant().is_some());
+        let is_context = |id: &StorageId| self.spec[*id].kind == StorageKind::Context;
+        self.mode == Mode::Action
+            && facts.size > MAX_INLINED_IN_PLAN
+            && !(facts.needs_run || folds || self.spec[id].result_width == 0)
+            && arguments.iter().all(|it| is_static(&self.statics, it))
+            && self
+                .storages_known_at_start()
+                .filter(is_context)
+                .all(|it| self.is_unchanged(it))
+    }
+
+    fn call_when_planning(&mut self, id: FunctionId, arguments: Vec<Expr>) -> Expr {
+        if !self.library.planning_functions.contains_key(&id) {
+            match Expander::function(self.library, id, Mode::Planning) {
+                Ok(body) => drop(self.library.planning_functions.insert(id, body)),
+                Err(failure) => self.failure = self.failure.take().or(Some(failure)),
+            }
+        }
+        let function = &self.spec[id];
+        let call = Expr::new(ExprKind::Call(id, arguments), function.result_width);
+        self.name_static(&function.declaration.name, call)
     }
 
     pub(super) fn intrinsic(
@@ -88,7 +121,7 @@ impl<'s> Expander<'_, 's> {
     }
 
     /// Makes a call or uses an intrinsic, and gives its result.
-    fn perform(&mut self, name: &str, call: Expr) -> Expr {
+    pub(super) fn perform(&mut self, name: &str, call: Expr) -> Expr {
         let effects = self.library.callees.expr_effects(self.spec, &call);
         // An action stores the facts about its site only for code that needs them.
         for &storage in effects.reads.union(&effects.writes) {
@@ -104,6 +137,7 @@ impl<'s> Expander<'_, 's> {
             self.snapshot(name, call)
         };
         for &storage in &effects.writes {
+            self.note_write(storage);
             self.values.remove(&Slot::Storage(storage, 0));
             // Where two arms meet, the other one's program counter may not be stored.
             if self.spec[storage].role == Some(Role::Pc) {

@@ -22,7 +22,7 @@ struct Moving {
 }
 
 impl Tidy<'_> {
-    pub(super) fn inline(&self, statements: &mut Vec<Stmt>) {
+    pub fn inline(&self, statements: &mut Vec<Stmt>) {
         let mut uses = FxHashMap::<LocalId, usize>::default();
         for statement in statements.iter() {
             statement.walk_exprs(&mut |part| {
@@ -97,7 +97,7 @@ impl Tidy<'_> {
             {
                 return true;
             }
-            if self.changes(statement, moving) {
+            if statement.cut().is_some() || self.changes(statement, moving) {
                 return false;
             }
         }

@@ -135,7 +135,7 @@ impl Tidy<'_> {
             });
         }
         let effects = self.callees.own_effects(self.spec, statement);
-        if effects.stops {
+        if effects.stops || matches!(statement.cut(), Some((Intrinsic::Barrier, _))) {
             needs.overwritten.clear();
             needs.is_announced = false;
         }
