@@ -20,10 +20,11 @@ const ALLOWED_LINTS: &str = "\
 const PRELUDE: &str = "\
 #[allow(unused_imports)]
 use {
+    self::runtime::layout::Fields,
     self::runtime::text::{self, Piece},
     self::runtime::{
         AccessKind, Bus, DecodeError, EncodeError, Encoding, Halt, Hooks, Info, Operation, Planner,
-        Progress, Register, Site, Slot, Sparse, Stop, Syntax, Wide, bits, codec, float, memory,
+        Phase, Progress, Register, Site, Slot, Sparse, Stop, Syntax, Wide, bits, codec, float, memory,
     },
     std::fmt,
 };

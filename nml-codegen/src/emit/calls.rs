@@ -23,7 +23,11 @@ impl Context<'_> {
 
 impl Printer<'_> {
     pub(super) fn call(&self, function: FunctionId, arguments: &[Expr]) -> Code {
-        let arguments = arguments.iter().map(|it| self.expr(it)).collect();
+        let arguments: Vec<_> = arguments.iter().map(|it| self.expr(it)).collect();
+        if self.is_planning {
+            let name = &self.context.names.planning_functions[&function];
+            return atom!(planning::#name(at, #(#arguments),*));
+        }
         let call = self.context.call(function, atom!(cpu), arguments);
         let routine = &self.context.program.callees.routines[&function];
         if routine.effects.stops {
@@ -77,6 +81,7 @@ impl Printer<'_> {
                 let (before, after) = (operand(0, 8), operand(1, 8));
                 atom!(memory::fence(bus, #before, #after)?)
             }
+            Intrinsic::Unit(..) | Intrinsic::Barrier => unreachable!("only the passes see these"),
             Intrinsic::CancelReservation => atom!(bus.cancel_reservation()),
             Intrinsic::FlushTranslations => atom!(bus.flush_translations()),
             Intrinsic::DoNotCacheTranslation => atom!(bus.do_not_cache_translation()),

@@ -1,6 +1,6 @@
 //! Decoders.
 
-use nml_ir::lower::{Decision, Decoded, FamilyId};
+use nml_ir::lower::{Decision, Decoded, FamilyId, Match};
 use nml_ir::{LocalId, Type};
 use nml_runtime::ByteOrder;
 use proc_macro2::{Ident, TokenStream};
@@ -14,6 +14,44 @@ use super::types::braced;
 
 impl Context<'_> {
     pub(super) fn decoders(&self) -> Vec<TokenStream> {
+        let (decode, find) = match self.spec.layout {
+            Some(_) => {
+                let decode = quote! {
+                    let (fields, length) = layout::LAYOUT.unpack(bytes)?;
+                    Ok((Self::from_image(config, &fields).ok_or(DecodeError::Invalid)?, length))
+                };
+                (decode, None)
+            }
+            None => self.word_decoder(),
+        };
+        let plain = doc("Decodes the instruction that `bytes` start with, and gives its length.");
+        let configured =
+            doc("As [`decode`](Self::decode), in a configuration other than the default.");
+        let mut items = vec![quote! {
+            impl Instruction {
+                #plain
+                #[inline]
+                pub fn decode(bytes: &[u8]) -> Result<(Self, usize), DecodeError> {
+                    Self::decode_with(&Config::default(), bytes)
+                }
+
+                #configured
+                #[inline]
+                pub fn decode_with(config: &Config, bytes: &[u8]) -> Result<(Self, usize), DecodeError> {
+                    #decode
+                }
+            }
+        }];
+        items.extend(find);
+        items.extend(
+            self.nested_families()
+                .map(|family| self.nested_decoder(family)),
+        );
+        items
+    }
+
+    /// The code that decodes `bytes` as one word, and the function that it calls.
+    fn word_decoder(&self) -> (TokenStream, Option<TokenStream>) {
         let instructions = self.program.shapes.instructions();
         let width = self.program.codecs[instructions.0].word_width;
         let ty = rust_type(width);
@@ -24,34 +62,13 @@ impl Context<'_> {
         };
         let body = self.decoder(instructions);
         let (config, word_name) = (parameter("config", &body), parameter("word", &body));
-        let plain = doc("Decodes the instruction that `bytes` start with, and gives its length.");
-        let configured =
-            doc("As [`decode`](Self::decode), in a configuration other than the default.");
-        let mut items = vec![
-            quote! {
-                impl Instruction {
-                    #plain
-                    #[inline]
-                    pub fn decode(bytes: &[u8]) -> Result<(Self, usize), DecodeError> {
-                        Self::decode_with(&Config::default(), bytes)
-                    }
-
-                    #configured
-                    #[inline]
-                    pub fn decode_with(config: &Config, bytes: &[u8]) -> Result<(Self, usize), DecodeError> {
-                        codec::outcome::<Cpu>(find(config, #word), bytes)
-                    }
-                }
-            },
-            quote! {
-                fn find(#config: &Config, #word_name: #ty) -> Option<(Instruction, usize)> { #body }
-            },
-        ];
-        items.extend(
-            self.nested_families()
-                .map(|family| self.nested_decoder(family)),
-        );
-        items
+        let find = quote! {
+            fn find(#config: &Config, #word_name: #ty) -> Option<(Instruction, usize)> { #body }
+        };
+        (
+            quote!(codec::outcome::<Cpu>(find(config, #word), bytes)),
+            Some(find),
+        )
     }
 
     /// The families that have an encoder and a decoder of their own.
@@ -64,13 +81,16 @@ impl Context<'_> {
 
     fn nested_decoder(&self, family: FamilyId) -> TokenStream {
         let (name, body) = (&self.names.families[family.0], self.decoder(family));
-        let ty = rust_type(self.program.codecs[family.0].word_width);
-        let (config, word) = (parameter("config", &body), parameter("word", &body));
-        let doc = doc("The operand that has this image.");
+        let width = self.program.codecs[family.0].word_width;
+        let [config, fields, word] = ["config", "fields", "word"].map(|it| parameter(it, &body));
+        let fields = self.spec.layout.as_ref().map(|_| quote!(#fields: &Fields,));
+        let ty = rust_type(width);
+        let word = (width > 0).then(|| quote!(#word: #ty));
+        let doc = doc("Finds the alternative that these bits stand for.");
         quote! {
             impl #name {
                 #doc
-                pub fn from_image(#config: &Config, #word: #ty) -> Option<Self> { #body }
+                pub fn from_image(#config: &Config, #fields #word) -> Option<Self> { #body }
             }
         }
     }
@@ -80,7 +100,7 @@ impl Context<'_> {
         printer.alias(LocalId(0), ident("word"));
         let decoder = DecoderPrinter {
             printer,
-            gives_length: family == self.program.shapes.instructions(),
+            gives_length: !self.program.codecs[family.0].is_nested,
         };
         let decisions = &self.program.codecs[family.0].decoder;
         let code = decoder.decisions(decisions);
@@ -112,29 +132,52 @@ impl DecoderPrinter<'_> {
                 let bits = self.printer.typed(&bits.zero_extend(bits.width() + 1));
                 quote!(match #bits { #(#arms)* _ => {} })
             }
-            Decision::Accept {
-                condition,
-                operand,
-                width,
-            } => {
-                let mut nested = Vec::new();
-                let value = self.operand(operand, &mut nested);
-                let length = number(width / 8);
-                let found = if self.gives_length {
-                    atom!((#value, #length))
-                } else {
-                    value
-                };
-                let accept = nested.iter().rev().fold(
-                    quote!(return Some(#found);),
-                    |inner, (name, call)| quote!(if let Some(#name) = #call { #inner }),
+            Decision::Accept(found) => self.accept(found),
+        }
+    }
+
+    fn accept(&self, found: &Match) -> TokenStream {
+        let context = self.printer.context;
+        let mut nested = Vec::new();
+        let (value, length) = (
+            self.operand(&found.operand, &mut nested),
+            number(found.width / 8),
+        );
+        let give = |value: Code| {
+            let value = if self.gives_length {
+                atom!((#value, #length))
+            } else {
+                value
+            };
+            quote!(return Some(#value);)
+        };
+        let accept = match found.operand {
+            Decoded::Form(family, form, _) if !found.late_guard.is(true) => {
+                let guard =
+                    Printer::new(context, Parameters::Form(family, form)).expr(&found.late_guard);
+                let (pattern, give) = (
+                    context.form_pattern(family, form, &quote!(#guard)),
+                    give(atom!(found)),
                 );
-                if condition.is(true) {
-                    return accept;
-                }
-                let condition = self.printer.expr(condition);
-                quote!(if #condition { #accept })
+                quote!(let found = #value; if matches!(found, #pattern if #guard) { #give })
             }
+            _ => give(value),
+        };
+        let accept = nested.iter().rev().fold(
+            accept,
+            |inner, (name, call)| quote!(if let Some(#name) = #call { #inner }),
+        );
+        let present = found.present.iter().map(|(&field, &elements)| {
+            let (field, elements) = (context.field_constant(field), number(elements));
+            atom!(fields.has(layout::#field, #elements))
+        });
+        let condition = (!found.condition.is(true)).then(|| self.printer.expr(&found.condition));
+        match present
+            .chain(condition)
+            .reduce(|all, next| all.binary("&&", next))
+        {
+            Some(condition) => quote!(if #condition { #accept }),
+            None => accept,
         }
     }
 
@@ -168,8 +211,15 @@ impl DecoderPrinter<'_> {
             }
             Decoded::Nested(family, bits) => {
                 let name = ident(format_args!("operand_{}", nested.len()));
-                let (ty, bits) = (&context.names.families[family.0], self.printer.expr(bits));
-                nested.push((name.clone(), atom!(#ty::from_image(config, #bits))));
+                let ty = &context.names.families[family.0];
+                let fields = context.spec.layout.as_ref().map(|_| quote!(, fields));
+                let bits = (bits.width() > 0)
+                    .then(|| self.printer.expr(bits))
+                    .into_iter();
+                nested.push((
+                    name.clone(),
+                    atom!(#ty::from_image(config #fields #(, #bits)*)),
+                ));
                 atom!(#name)
             }
         }

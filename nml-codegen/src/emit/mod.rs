@@ -5,10 +5,12 @@ mod code;
 mod decode;
 mod encode;
 mod exceptions;
-mod execute;
 mod expr;
+mod fields;
 mod model;
 mod names;
+mod operations;
+mod plans;
 mod printer;
 mod repr;
 mod routines;
@@ -48,15 +50,17 @@ type Items = fn(&Context) -> Vec<TokenStream>;
 
 /// Each module's name, whether it is exported, its summary and its items.
 #[rustfmt::skip]
-const MODULES: [(&str, bool, &str, Items); 11] = [
+const MODULES: [(&str, bool, &str, Items); 13] = [
     ("instructions", true, "The instructions and their operands.", |it| it.types()),
     ("state", true, "The configuration and the machine state.", |it| it.state()),
     ("exceptions", true, "The exceptions.", |it| it.exceptions()),
+    ("layout", false, "Where the fields of an instruction lie.", |it| it.layout()),
     ("decode", false, "Bytes to instructions.", |it| it.decoders()),
     ("encode", false, "Instructions to bytes.", |it| it.encoders()),
     ("syntax", false, "Instructions to text.", |it| it.syntax()),
     ("names", false, "The names of the members of enumerations.", |it| it.name_tables()),
     ("plans", false, "What each instruction works out once, when it is decoded.", |it| it.plans()),
+    ("planning", false, "The functions that plans call.", |it| it.planning_functions()),
     ("operations", false, "What instructions do each time that they run.", |it| it.operations()),
     ("routines", false, "Hooks, handlers, and the functions that are not inlined.", |it| it.routines()),
     ("model", false, "The runtime's traits, implemented for the machine state.", |it| it.model()),

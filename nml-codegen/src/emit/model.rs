@@ -33,8 +33,14 @@ impl Context<'_> {
             _ => None,
         };
         let elf_machine = elf_machine.map_or(quote!(None), |value| quote!(Some(#value)));
-        let codec = &self.program.codecs[self.program.shapes.instructions().0];
-        let [shortest, longest] = [codec.shortest, codec.longest].map(|it| number((it / 8).max(1)));
+        let [shortest, longest] = self.instruction_lengths().map(|it| number(it.max(1)));
+        let (layout, field_names) = match &self.spec.layout {
+            Some(layout) => (quote!(Some(layout::LAYOUT)), &layout.fields[..]),
+            None => (quote!(None), &[][..]),
+        };
+        let field_names = field_names
+            .iter()
+            .map(|&id| &self.spec[id].declaration.name);
         let length_hook = self.spec.hooks.get(&Hook::Length);
         let prefix =
             number(length_hook.map_or(0, |&hook| self.spec[hook].body[LocalId(0)].width / 8));
@@ -51,8 +57,8 @@ impl Context<'_> {
                 length_prefix: #prefix,
                 registers: &[#(#registers),*],
                 settings: &[#(#settings),*],
-                layout: None,
-                field_names: &[],
+                layout: #layout,
+                field_names: &[#(#field_names),*],
             };
         }
     }
@@ -230,35 +236,36 @@ impl Context<'_> {
             self.hook(Hook::InvalidInstruction, "invalid_instruction", &[]),
         ];
         quote! {
-            impl Model for Cpu {
-                type Instruction = Instruction;
-                type Config = Config;
-                const INFO: &'static Info = &INFO;
+                   impl Model for Cpu {
+                       type Instruction = Instruction;
+                       type Config = Config;
+                       const INFO: &'static Info = &INFO;
 
-                #constructors
+                       #constructors
 
-                #[inline]
-                fn decode(config: &Config, bytes: &[u8]) -> Result<(Instruction, usize), DecodeError> {
-                    Instruction::decode_with(config, bytes)
-                }
+                       #[inline]
+                       fn decode(config: &Config, bytes: &[u8]) -> Result<(Instruction, usize), DecodeError> {
+                           Instruction::decode_with(config, bytes)
+                       }
 
-                fn encode(config: &Config, instruction: &Instruction) -> Result<Encoding, EncodeError> {
-                    instruction.encode_with(config)
-                }
+                       fn encode(config: &Config, instruction: &Instruction) -> Result<Encoding, EncodeError> {
+                           instruction.encode_with(config)
+                       }
 
-                fn write_syntax(instruction: &Instruction, address: Option<u64>, out: &mut impl fmt::Write) -> fmt::Result {
-                    instruction.write_syntax(address, out)
-                }
+                       fn write_syntax(instruction: &Instruction, address: Option<u64>, out: &mut impl fmt::Write) -> fmt::Result {
+                           instruction.write_syntax(address, out)
+                       }
 
-                #[inline]
-                fn plan(instruction: &Instruction, site: Site, planner: &mut impl Planner<Self>) -> Executed<()> {
-                    plans::plan(instruction, site, planner)
-                }
+                       #[inline]
+                       fn plan(instruction: &Instruction, site: Site, planner: &mut impl Planner<Self>) -> Executed<()> {
+                           let at = plans::Start::new(instruction, site, planner.cpu());
+        instruction.plan(planner, &at)
+                       }
 
-                #common_operations
-                #state
-                #(#hooks)*
-            }
-        }
+                       #common_operations
+                       #state
+                       #(#hooks)*
+                   }
+               }
     }
 }

@@ -15,10 +15,11 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
 /// The types and variants that generated code names without a path.
 const TYPES: &str = "AccessKind Bus ByteOrder Clone Config Copy Cpu DecodeError Default \
     EncodeError Encoding Err Exception Executed From Halt Hooks Info Model None Ok Operation Option Piece \
-    Planner Progress Ram Register Result Site Slot Some Sized Sparse Stop Syntax Wide";
+    Fields Phase Planner Progress Start Ram Register Result Site Slot Some Sized Sparse Stop Syntax Wide";
 
 /// The variables that generated functions have besides those of the specification.
-const VARIABLES: &str = "bus config cpu exception origin out planner site word";
+const VARIABLES: &str =
+    "at bus config cpu exception fields found origin out phase planner site spill word";
 
 /// Hands out identifiers that differ from each other.
 #[derive(Clone, Default)]
@@ -121,6 +122,7 @@ pub struct Names {
     pub enums: Vec<Ident>,
     pub exceptions: Vec<Compound>,
     pub routines: BTreeMap<FunctionId, Ident>,
+    pub planning_functions: BTreeMap<FunctionId, Ident>,
     pub families: Vec<Ident>,
     /// For each family, its variants.
     pub forms: Vec<Vec<Compound>>,
@@ -131,7 +133,7 @@ pub struct Names {
 impl Names {
     pub fn of(program: &Program) -> Self {
         let Program { spec, shapes, .. } = program;
-        let mut state = Namespace::without("config progress");
+        let mut state = Namespace::without("config layout progress");
         let mut types = Namespace::without(TYPES);
         let mut operations = types.clone();
         let [mut enums, mut exceptions, mut routines] = [(); 3].map(|()| Namespace::default());
@@ -166,6 +168,9 @@ impl Names {
         });
         let routines = (program.callees.routines.keys())
             .map(|&function| (function, routines.snake(&spec[function].declaration.name)));
+        let mut planning = Namespace::default();
+        let planning_functions = (program.planning_functions.keys())
+            .map(|&function| (function, planning.snake(&spec[function].declaration.name)));
         Self {
             storages: spec
                 .storages
@@ -179,6 +184,7 @@ impl Names {
                 .collect(),
             exceptions: exceptions.collect(),
             routines: routines.collect(),
+            planning_functions: planning_functions.collect(),
             families,
             forms: forms.collect(),
             records: records.collect(),

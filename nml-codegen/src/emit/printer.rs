@@ -1,7 +1,7 @@
 //! What names mean inside one generated function: its locals, operands and storage.
 
-use nml_ir::lower::{FamilyId, FieldType};
-use nml_ir::{Expr, ExprKind, Local, LocalId, Role, StorageId, StorageKind, Type};
+use nml_ir::lower::{FamilyId, FieldType, VALUE};
+use nml_ir::{Expr, ExprKind, Local, LocalId, Path, Role, StorageId, StorageKind, Type};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use rustc_hash::FxHashMap;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Context;
 use super::code::{Code, Tightness, atom};
 use super::names::Namespace;
-use super::repr::{convert, is_signed, mask, resize, rust_type};
+use super::repr::{convert, is_signed, mask, rust_type};
 
 /// What `Parameter` expressions stand for.
 #[derive(Clone, Copy)]
@@ -26,10 +26,12 @@ pub struct Printer<'a> {
     pub parameters: Parameters,
     /// Whether `bus` is a `dyn Bus`.
     pub has_dyn_bus: bool,
+    /// Whether the code is part of a plan, and so finds initial values in `at`.
+    pub is_planning: bool,
     variables: Namespace,
     locals: FxHashMap<LocalId, Ident>,
-    /// The initial values that are kept in variables. Any other is a field of `config`.
-    initials: FxHashMap<StorageId, Ident>,
+    /// The variables that hold the images of operands.
+    images: FxHashMap<Path, Ident>,
 }
 
 impl<'a> Printer<'a> {
@@ -46,7 +48,8 @@ impl<'a> Printer<'a> {
             has_dyn_bus: false,
             variables,
             locals: FxHashMap::default(),
-            initials: FxHashMap::default(),
+            images: FxHashMap::default(),
+            is_planning: false,
         }
     }
 
@@ -65,12 +68,25 @@ impl<'a> Printer<'a> {
         self.locals.insert(id, name);
     }
 
-    pub fn declare_initial(&mut self, storage: StorageId) -> Ident {
-        let name = self
-            .variables
-            .snake(&self.context.spec[storage].declaration.name);
-        self.initials.insert(storage, name.clone());
-        name
+    /// Encodes an operand that is a family, and keeps its image for later expressions.
+    pub fn declare_image(&mut self, path: &Path, width: u32) -> TokenStream {
+        let fields = self.context.spec.layout.as_ref().map(|_| quote!(, fields));
+        let (image, _) = self.field(
+            path,
+            &[quote!(image(config #fields)?), quote!(Default::default())],
+        );
+        if width == 0 {
+            return quote!(#image;);
+        }
+        let name = self.variables.snake("image");
+        self.images.insert(path.clone(), name.clone());
+        quote!(let #name = #image;)
+    }
+
+    /// An operand that is a family.
+    pub fn family_operand(&self, path: &[usize]) -> Code {
+        let (operand, _) = self.field(path, &[quote!(), quote!(unreachable!())]);
+        operand
     }
 
     pub fn local(&self, id: LocalId) -> Code {
@@ -81,12 +97,11 @@ impl<'a> Printer<'a> {
     pub fn initial(&self, id: StorageId) -> Code {
         let storage = &self.context.spec[id];
         let field = &self.context.names.storages[id.0];
-        match (storage.role, self.initials.get(&id)) {
-            (Some(Role::Pc), _) => resize(atom!(site.address), 64, storage.ty.width()),
-            (Some(Role::InstructionLength), _) => atom!(site.length),
-            (Some(Role::InstructionBits), _) => atom!(site.bits),
-            (_, Some(variable)) => atom!(#variable),
-            (_, None) => atom!(config.#field),
+        match storage.kind {
+            _ if storage.role == Some(Role::Spill) => atom!(spill),
+            _ if self.is_planning => atom!(at.#field),
+            StorageKind::Field => self.context.field_value(id),
+            _ => atom!(config.#field),
         }
     }
 
@@ -126,17 +141,24 @@ impl<'a> Printer<'a> {
                 let field = &names.operations[operation].fields[path[0]];
                 (atom!(self.#field), None)
             }
-            _ => self.field(path, &[quote!(image(config)?), quote!(Default::default())]),
+            _ => match self.images.get(path) {
+                Some(image) => (atom!(#image), None),
+                None => self.field(path, &[quote!(), quote!(Default::default())]),
+            },
         }
     }
 
     /// Writes the text of an operand that is a family.
     pub fn nested_syntax(&self, path: &[usize]) -> TokenStream {
-        let (code, _) = self.field(path, &[quote!(write_syntax(origin, out)), quote!(Ok(()))]);
+        let fields = self.context.spec.layout.as_ref().map(|_| quote!(fields,));
+        let (code, _) = self.field(
+            path,
+            &[quote!(write_syntax(origin, #fields out)), quote!(Ok(()))],
+        );
         code.into_token_stream()
     }
 
-    /// A part of a form's field. The first of `ends` is the method to call if that is a family,
+    /// A part of a form's field. The first of `ends` is the method to call, if any, on a family,
     /// and the second stands in if an operand on the way has another form.
     fn field(&self, path: &[usize], ends: &[TokenStream; 2]) -> (Code, Option<Type>) {
         let Parameters::Form(family, form) = self.parameters else {
@@ -167,7 +189,9 @@ impl<'a> Printer<'a> {
                     ends,
                 );
             }
+            (FieldType::Family(_), []) if method.is_empty() => return (whole, None),
             (FieldType::Family(_), []) => return (whole.dot(method.clone()), None),
+            (FieldType::Family(_), [VALUE]) => return (whole.dot(quote!(value())), None),
             (FieldType::Family(family), [form, rest @ ..]) => (family, *form, rest),
         };
         let variant = self.context.variant_path(family, form);

@@ -8,10 +8,7 @@ use quote::quote;
 
 use super::Context;
 use super::code::{Code, atom, doc, ident};
-use super::repr::{container, literal, number, rust_type};
-
-/// An array of more bytes than this keeps only the elements that are not zero.
-const MAX_DENSE_BYTES: u128 = 64 * 1024;
+use super::repr::{literal, number, rust_type};
 
 impl Context<'_> {
     pub(super) fn state(&self) -> Vec<TokenStream> {
@@ -99,24 +96,17 @@ impl Context<'_> {
 
     /// The fields that tools see as registers.
     pub fn registers(&self) -> impl Iterator<Item = StorageId> {
-        use Role::{HartId, InstructionBits, InstructionLength};
-        let is_hidden = |role| matches!(role, InstructionLength | InstructionBits | HartId);
+        use Role::{HartId, InstructionBits, InstructionLength, Spill};
+        let is_hidden = |role| matches!(role, InstructionLength | InstructionBits | HartId | Spill);
         self.fields()
             .filter(move |&id| !self.spec[id].role.is_some_and(is_hidden))
-    }
-
-    pub fn is_sparse(&self, id: StorageId) -> bool {
-        let element = container(self.spec[id].ty.width()).div_ceil(8);
-        self.spec[id]
-            .length
-            .is_some_and(|length| length > MAX_DENSE_BYTES / u128::from(element))
     }
 
     fn storage_type(&self, id: StorageId) -> TokenStream {
         let element = rust_type(self.spec[id].ty.width());
         match self.spec[id].length.map(number) {
             None => element,
-            Some(_) if self.is_sparse(id) => quote!(Sparse<#element>),
+            Some(_) if self.spec[id].is_sparse() => quote!(Sparse<#element>),
             Some(length) => quote!([#element; #length]),
         }
     }
@@ -125,7 +115,7 @@ impl Context<'_> {
         let element = literal(&Bits::zero(self.spec[id].ty.width()));
         match self.spec[id].length.map(number) {
             None => element,
-            Some(_) if self.is_sparse(id) => atom!(Sparse::default()),
+            Some(_) if self.spec[id].is_sparse() => atom!(Sparse::default()),
             Some(length) => atom!([#element; #length]),
         }
     }
@@ -154,7 +144,7 @@ impl Context<'_> {
     fn writer_method(&self, position: usize, id: StorageId) -> TokenStream {
         let (parameter, reported) = match self.spec[id].length {
             None => (None, quote!(0)),
-            Some(_) if self.is_sparse(id) => (Some(quote!(index: u64,)), quote!(index)),
+            Some(_) if self.spec[id].is_sparse() => (Some(quote!(index: u64,)), quote!(index)),
             Some(_) => (Some(quote!(index: usize,)), quote!(index as u64)),
         };
         let index = parameter.as_ref().map(|_| atom!(index));
@@ -181,7 +171,7 @@ impl Context<'_> {
         let storage = self.storage(cpu, id);
         match index {
             None => quote!(#storage = #value;),
-            Some(index) if self.is_sparse(id) => quote!(#storage.put(#index, #value);),
+            Some(index) if self.spec[id].is_sparse() => quote!(#storage.put(#index, #value);),
             Some(index) => quote!(#storage[#index] = #value;),
         }
     }

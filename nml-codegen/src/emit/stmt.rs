@@ -157,7 +157,7 @@ impl Printer<'_> {
     pub(super) fn element(&self, storage: StorageId, index: &Expr) -> Code {
         let array = self.context.storage(atom!(cpu), storage);
         let index = self.index(storage, index);
-        if self.context.is_sparse(storage) {
+        if self.context.spec[storage].is_sparse() {
             array.dot(quote!(at(#index)))
         } else {
             atom!(#array[#index])
@@ -172,7 +172,7 @@ impl Printer<'_> {
                 bits.below(program.spec[storage].length.unwrap_or(1))
                     .unwrap_or(0),
             ),
-            _ if self.context.is_sparse(storage) => self.expr(&index.zero_extend(64)),
+            _ if self.context.spec[storage].is_sparse() => self.expr(&index.zero_extend(64)),
             (ExprKind::Parameter(path), Parameters::Operation(operation))
                 if program.operations[operation].fields[path[0]]
                     .slots

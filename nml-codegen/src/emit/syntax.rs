@@ -27,9 +27,17 @@ impl Context<'_> {
         }];
         for (id, texts) in self.program.syntaxes.iter().enumerate().rev() {
             let (family, name) = (FamilyId(id), &self.names.families[id]);
+            let is_wide = self.spec.layout.is_some();
+            let is_operand = family != self.program.shapes.instructions();
             let body = self.match_forms(family, quote!(*self), |form| {
+                if is_wide && !is_operand {
+                    return self.slots_syntax(family, form);
+                }
                 Printer::new(self, Parameters::Form(family, form)).text(&texts[form])
             });
+            let name_of_fields = parameter("fields", &body);
+            let fields = (is_wide && is_operand).then(|| quote!(#name_of_fields: &Fields,));
+            let no_fields = fields.as_ref().map(|_| quote!(&layout::LAYOUT.blank(),));
             let (origin, out) = (parameter("origin", &body), parameter("out", &body));
             let doc = doc(
                 "Writes the assembly text. `origin` is the instruction's address, if it is known.",
@@ -37,7 +45,7 @@ impl Context<'_> {
             items.push(quote! {
                 impl #name {
                     #doc
-                    pub fn write_syntax(&self, #origin: Option<u64>, #out: &mut impl fmt::Write) -> fmt::Result {
+                    pub fn write_syntax(&self, #origin: Option<u64>, #fields #out: &mut impl fmt::Write) -> fmt::Result {
                         #body
                     }
                 }
@@ -45,12 +53,21 @@ impl Context<'_> {
             items.push(quote! {
                 impl fmt::Display for #name {
                     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-                        self.write_syntax(None, out)
+                        self.write_syntax(None, #no_fields out)
                     }
                 }
             });
         }
         items
+    }
+
+    fn slots_syntax(&self, family: FamilyId, form: usize) -> TokenStream {
+        let slots = &self.names.forms[family.0][form].fields;
+        quote! {
+            let (fields, mut out) = (self.fields(), text::Slots::new(out));
+            #(#slots.write_syntax(origin, &fields, out.slot())?;)*
+            Ok(())
+        }
     }
 
     /// A function for each enumeration that some text names a member of.

@@ -7,7 +7,8 @@ use quote::{ToTokens, quote};
 
 use super::Context;
 use super::code::{Code, atom, doc, mentions, parse};
-use super::repr::{container, is_signed, is_wide, number, operand_type};
+use super::printer::{Parameters, Printer};
+use super::repr::{container, is_signed, is_wide, number, operand_type, rust_type};
 
 /// The fields of a variant in braces, or nothing if it has none.
 pub fn braced(fields: impl IntoIterator<Item = impl ToTokens>) -> TokenStream {
@@ -61,6 +62,18 @@ impl Context<'_> {
                 quote!(#pattern => #fits,)
             });
             items.push(range_check(name, quote!(match self { #(#arms)* })));
+        }
+        if let Some(values) = self.program.values.get(&id) {
+            let body = self.match_forms(id, quote!(self), |form| {
+                Printer::new(self, Parameters::Form(id, form))
+                    .expr(&values[form])
+                    .into_token_stream()
+            });
+            let (doc, ty) = (
+                super::code::doc("The bits of its value."),
+                rust_type(values[0].width()),
+            );
+            items.push(quote!(impl #name { #doc pub fn value(self) -> #ty { #body } }));
         }
         items
     }
