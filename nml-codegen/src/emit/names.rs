@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nml_ir::lower::{Field, Program};
+use nml_ir::lower::{Family, FamilyId, Field, Program};
 use nml_ir::{FunctionId, RuleId};
 use proc_macro2::{Ident, Span};
 use rustc_hash::FxHashMap;
@@ -126,11 +126,16 @@ pub struct Names {
     pub families: Vec<Ident>,
     /// For each family, its variants.
     pub forms: Vec<Vec<Compound>>,
+    planned: Vec<Compound>,
     pub records: BTreeMap<RuleId, Compound>,
     pub operations: Vec<Compound>,
 }
 
 impl Names {
+    pub fn form(&self, family: FamilyId, form: usize) -> &Compound {
+        &self.forms.get(family.0).unwrap_or(&self.planned)[form]
+    }
+
     pub fn of(program: &Program) -> Self {
         let Program { spec, shapes, .. } = program;
         let mut state = Namespace::without("config layout progress");
@@ -145,13 +150,13 @@ impl Names {
             .map(|it| types.camel(&it.declaration.name))
             .collect();
         families.reverse();
-        let forms = shapes.families.iter().map(|family| {
+        let forms = |family: &Family| {
             let mut variants = Namespace::default();
             let forms = family.forms.iter();
             forms
                 .map(|it| Compound::of_operands(variants.camel(rule_name(it.rule)), &it.fields))
                 .collect()
-        });
+        };
         let records = shapes.records.iter().map(|(&rule, fields)| {
             (
                 rule,
@@ -186,7 +191,8 @@ impl Names {
             routines: routines.collect(),
             planning_functions: planning_functions.collect(),
             families,
-            forms: forms.collect(),
+            forms: shapes.families.iter().map(forms).collect(),
+            planned: forms(&shapes.planned),
             records: records.collect(),
             operations: operations.collect(),
         }

@@ -164,7 +164,7 @@ impl<'a> Printer<'a> {
         let Parameters::Form(family, form) = self.parameters else {
             unreachable!("only a form has operands");
         };
-        let field = &self.context.names.forms[family.0][form].fields[path[0]];
+        let field = &self.context.names.form(family, form).fields[path[0]];
         let ty = self.context.program.shapes[family].forms[form].fields[path[0]].ty;
         self.part(atom!(#field), ty, &path[1..], ends)
     }

@@ -24,7 +24,7 @@ use self::library::Library;
 use self::operation::Operations;
 pub use self::operation::{Invocation, Operation, OperationField};
 pub use self::plan::{Ending, Plan, Stage, Step};
-pub use self::shapes::{Family, FamilyId, Field, FieldType, Form, Shapes, VALUE};
+pub use self::shapes::{Family, FamilyId, Field, FieldType, Form, Route, Shapes, VALUE};
 use self::stage::Stager;
 use self::tidy::Tidy;
 use crate::{
@@ -32,10 +32,6 @@ use crate::{
     StorageKind, Text, Type,
 };
 
-/// The most variants of its operations that a form has.
-const MAX_VARIANTS: u32 = 16;
-/// The same for a wide instruction, which has the alternatives of its last slot to tell apart.
-const MAX_WIDE_VARIANTS: u32 = 64;
 /// The length of the spill array.
 const MAX_SPILLS: u32 = 256;
 
@@ -50,8 +46,8 @@ pub struct Program {
     pub codecs: Vec<Codec>,
     /// For each family, the assembly text of each form.
     pub syntaxes: Vec<Vec<Text>>,
-    /// What to do when each form is decoded: for the instructions, and for the families of ops that
-    /// are planned on their own.
+    /// What to do when each form is decoded: for [`FamilyId::PLANNED`], and for the families of ops
+    /// that are planned on their own.
     pub plans: BTreeMap<FamilyId, Vec<Plan>>,
     /// The functions that plans call. They read only their arguments and initial values.
     pub planning_functions: BTreeMap<FunctionId, Body>,
@@ -90,7 +86,7 @@ pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, 
         Some(MAX_SPILLS.into());
 
     let shapes = Shapes::of(&spec)?;
-    let forms = &shapes[shapes.instructions()].forms;
+    let forms = &shapes.planned.forms;
     let mut library = Library::new(&spec, &shapes)?;
     let codecs = codec::codecs(&mut library, warnings)?;
     let syntaxes = syntaxes(&mut library)?;
@@ -105,7 +101,7 @@ pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, 
     let mut actions: Actions = units
         .filter_map(|(family, all)| Some((family, all?)))
         .collect();
-    actions.insert(shapes.instructions(), instructions);
+    actions.insert(FamilyId::PLANNED, instructions);
     let kept_variables = tidy_all(&mut library, &mut actions);
 
     let mut operations = Operations::default();
@@ -143,13 +139,8 @@ fn plans(
     let Library { spec, shapes, .. } = library;
     let (mut plans, mut spills) = (BTreeMap::new(), BTreeMap::new());
     for (&family, actions) in actions {
-        let unit = Some(family).filter(|&it| it != shapes.instructions());
+        let unit = Some(family).filter(|&it| it != FamilyId::PLANNED);
         let plan = |(form, action): (&Form, &Action)| {
-            let is_wide = unit.is_none()
-                && form
-                    .fields
-                    .iter()
-                    .any(|it| shapes.is_operation(spec, it.ty));
             let stager = Stager {
                 tidy: Tidy {
                     spec,
@@ -165,11 +156,7 @@ fn plans(
                 unit,
                 spills: &mut spills,
             };
-            stager.plan(if is_wide {
-                MAX_WIDE_VARIANTS
-            } else {
-                MAX_VARIANTS
-            })
+            stager.plan()
         };
         plans.insert(
             family,

@@ -15,6 +15,11 @@ pub const VALUE: usize = usize::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FamilyId(pub usize);
 
+impl FamilyId {
+    /// Stands for [`Shapes::planned`].
+    pub const PLANNED: Self = Self(usize::MAX);
+}
+
 /// Every shape that an instruction or an operand can have.
 ///
 /// In the optimised IR of a form, a `Parameter` path starts with the position of a field. After a
@@ -28,10 +33,24 @@ pub struct Shapes {
     pub families: Vec<Family>,
     /// The fields of each AND-rule that is the type of an operand.
     pub records: BTreeMap<RuleId, Vec<Field>>,
+    /// The instructions as they are planned, which is not a type of its own. Here an op also wraps
+    /// the last of several op parameters, so that the branches of that one are seen.
+    pub planned: Family,
+    /// The way to each of those forms.
+    pub routes: Vec<Route>,
+}
+
+/// A form of instruction, and the forms of operands within it.
+#[derive(Clone, Debug)]
+pub struct Route {
+    /// The position of the form of instruction.
+    pub form: usize,
+    /// The position of a field of the form so far, and of the form that this has.
+    pub turns: Vec<(usize, usize)>,
 }
 
 /// The instructions, or an OR-rule that is the type of an operand.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[allow(missing_docs)]
 pub struct Family {
     pub declaration: Declaration,
@@ -72,7 +91,11 @@ impl Index<FamilyId> for Shapes {
     type Output = Family;
 
     fn index(&self, id: FamilyId) -> &Family {
-        &self.families[id.0]
+        if id == FamilyId::PLANNED {
+            &self.planned
+        } else {
+            &self.families[id.0]
+        }
     }
 }
 
@@ -91,6 +114,15 @@ impl Shapes {
             span: span.unwrap_or_default(),
         };
         builder.family(declaration, &spec.roots, spec.layout.is_none())?;
+        let instructions = builder.shapes[builder.shapes.instructions()].clone();
+        builder.shapes.planned.declaration = instructions.declaration;
+        for (position, form) in instructions.forms.iter().enumerate() {
+            let route = Route {
+                form: position,
+                turns: Vec::new(),
+            };
+            builder.add_planned(form.clone(), form.fields.len(), route)?;
+        }
         Ok(builder.shapes)
     }
 
@@ -135,12 +167,7 @@ impl Builder<'_> {
         outer_fields: &[Field],
     ) -> Result<(), Diagnostic> {
         for rule in self.alternatives(rules) {
-            self.forms += 1;
-            if self.forms > MAX_FORMS {
-                let message = format!("there are more than {MAX_FORMS} forms of instruction");
-                let span = self.spec[rule].declaration.span;
-                return Err(Diagnostic::error(message).at(span, "this is one too many"));
-            }
+            self.count_form(rule)?;
             let wrapped = wrappers.and(self.wrapped_parameter(rule));
             let wrappers = wrappers.unwrap_or_default();
             let own_fields = self.fields(rule, wrapped.map(|(position, _)| position))?;
@@ -157,6 +184,55 @@ impl Builder<'_> {
                     fields,
                 }),
             }
+        }
+        Ok(())
+    }
+
+    fn count_form(&mut self, rule: RuleId) -> Result<(), Diagnostic> {
+        self.forms += 1;
+        // A form of instruction is counted as a type and again as a plan.
+        if self.forms > 2 * MAX_FORMS {
+            let message = format!("there are more than {MAX_FORMS} forms of instruction");
+            let span = self.spec[rule].declaration.span;
+            return Err(Diagnostic::error(message).at(span, "this is one too many"));
+        }
+        Ok(())
+    }
+
+    /// The last `own_fields` of the form are those of the form at the end of the route.
+    fn add_planned(
+        &mut self,
+        form: Form,
+        own_fields: usize,
+        route: Route,
+    ) -> Result<(), Diagnostic> {
+        self.count_form(form.rule)?;
+        let parameters = self.spec.and_rule(form.rule).parameters.len();
+        let first = form.fields.len() - parameters;
+        let mut fields = form.fields[first..].iter().enumerate().rev();
+        let last = fields.find(|(_, field)| self.shapes.is_operation(self.spec, field.ty));
+        let Some((
+            position,
+            &Field {
+                ty: FieldType::Family(family),
+                ..
+            },
+        )) = last
+        else {
+            self.shapes.planned.forms.push(form);
+            self.shapes.routes.push(route);
+            return Ok(());
+        };
+        for (choice, inner) in self.shapes[family].forms.clone().iter().enumerate() {
+            let (mut form, mut route) = (form.clone(), route.clone());
+            form.wrappers
+                .push((std::mem::replace(&mut form.rule, inner.rule), position));
+            form.fields.remove(first + position);
+            form.fields.extend_from_slice(&inner.fields);
+            route
+                .turns
+                .push((own_fields - parameters + position, choice));
+            self.add_planned(form, inner.fields.len(), route)?;
         }
         Ok(())
     }

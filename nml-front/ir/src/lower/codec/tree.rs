@@ -113,6 +113,7 @@ impl Candidate {
         let mask = and(&self.mask, untested);
         let fixed = word(mask.width()).binary(BinaryOp::And, &mask.clone().into());
         let matches = fixed.binary(BinaryOp::Equal, &and(&self.value, &mask).into());
+        let matches = if mask.is_zero() { true.into() } else { matches };
         Decision::Accept(Match {
             condition: matches.and_also(&self.found.condition),
             ..self.found.clone()

@@ -191,7 +191,6 @@ impl<'a, 's> Expander<'a, 's> {
     }
 
     fn run_action(&mut self, form: &Form) {
-        self.unit.keep_last_operation(self.library, form);
         let root = self.form_node(form, &[]);
         self.attribute(&root, "action");
         self.run_deferred();

@@ -18,17 +18,7 @@ pub struct State {
     is_unit: bool,
     /// Whether it has done something that only the whole instruction can plan.
     needs_instruction: bool,
-    /// The field of the instruction that is inlined, so that its branches are seen.
-    inlined_field: Option<usize>,
     runs: u128,
-}
-
-impl State {
-    pub fn keep_last_operation(&mut self, library: &Library, form: &Form) {
-        let mut fields = form.fields.iter();
-        let last = fields.rposition(|it| library.shapes.is_operation(library.spec, it.ty));
-        self.inlined_field = last.filter(|_| !self.is_unit);
-    }
 }
 
 impl Expander<'_, '_> {
@@ -40,7 +30,6 @@ impl Expander<'_, '_> {
         let is_apart = self.mode == Mode::Action
             && self.enclosing == 0
             && !self.deferred.is_running
-            && (path.len() > 1 || self.unit.inlined_field != Some(path[0]))
             && self
                 .library
                 .shapes
