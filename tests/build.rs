@@ -17,6 +17,7 @@ fn main() -> Result<(), Error> {
         "floats",
         "locations",
         "names",
+        "wide",
     ] {
         spec(name).generate()?;
     }

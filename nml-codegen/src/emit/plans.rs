@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use nml_ir::lower::{Ending, FamilyId, Stage, Step};
+use nml_ir::lower::{Ending, FamilyId, FieldType, Stage, Step};
 use nml_ir::{Expr, ExprKind, Role, StorageId, StorageKind};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -12,6 +12,7 @@ use super::code::{atom, doc, ident, initializer, mentions, parameter};
 use super::names::Namespace;
 use super::printer::{Parameters, Printer};
 use super::repr::{debug_name, resize, rust_type};
+use super::types::braced;
 
 impl Context<'_> {
     pub(super) fn plans(&self) -> Vec<TokenStream> {
@@ -19,11 +20,13 @@ impl Context<'_> {
         let mut functions = Namespace::default();
         for &family in self.program.plans.keys().rev() {
             let mut forms = Vec::new();
-            let dispatch = self.match_forms(family, quote!(*self), |form| {
+            let arms = (0..self.program.shapes[family].forms.len()).map(|form| {
                 let (item, call) = self.plan_function(family, form, &mut functions);
                 forms.push(item);
-                call
+                let pattern = self.planned_pattern(family, form, &call);
+                quote!(#pattern => #call,)
             });
+            let dispatch = quote!(match *self { #(#arms)* });
             let parameters = self
                 .common_parameters(family)
                 .into_iter()
@@ -31,7 +34,7 @@ impl Context<'_> {
                     let name = parameter(name, &dispatch);
                     quote!(#name: #ty)
                 });
-            let name = &self.names.families[family.0];
+            let name = &self.names.families[family.min(self.program.shapes.instructions()).0];
             items.push(quote! {
                 impl #name {
                     pub(super) fn plan(&self, #(#parameters),*) -> Executed<()> { #dispatch }
@@ -40,6 +43,57 @@ impl Context<'_> {
             items.append(&mut forms);
         }
         items
+    }
+
+    /// A pattern for a form that has a plan, which binds the fields that `call` reads.
+    fn planned_pattern(&self, family: FamilyId, form: usize, call: &TokenStream) -> TokenStream {
+        if family != FamilyId::PLANNED {
+            return self.form_pattern(family, form, call);
+        }
+        let shapes = &self.program.shapes;
+        let route = &shapes.routes[form];
+        let variables = &self.names.form(family, form).fields;
+        self.route_pattern(
+            shapes.instructions(),
+            route.form,
+            &route.turns,
+            variables,
+            call,
+        )
+    }
+
+    /// `variables` name the fields along a route, apart from those at which it turns.
+    fn route_pattern(
+        &self,
+        family: FamilyId,
+        form: usize,
+        turns: &[(usize, usize)],
+        variables: &[Ident],
+        call: &TokenStream,
+    ) -> TokenStream {
+        let mut fields: Vec<_> = self.names.form(family, form).fields.iter().collect();
+        let inner = turns.split_first().map(|(&(position, choice), turns)| {
+            let FieldType::Family(inner) =
+                self.program.shapes[family].forms[form].fields[position].ty
+            else {
+                unreachable!("a route turns at a family");
+            };
+            let name = fields.remove(position);
+            let pattern =
+                self.route_pattern(inner, choice, turns, &variables[fields.len()..], call);
+            quote!(#name: #pattern)
+        });
+        let bound = fields
+            .iter()
+            .zip(variables)
+            .filter(|(_, variable)| mentions(call, variable));
+        let mut parts: Vec<_> = bound
+            .map(|(name, variable)| initializer(name, variable))
+            .collect();
+        let rest = (parts.len() < fields.len()).then(|| quote!(..));
+        parts.extend(inner.into_iter().chain(rest));
+        let (variant, parts) = (self.variant_path(family, form), braced(parts));
+        quote!(#variant #parts)
     }
 
     /// The type that holds the initial values which plans read.
@@ -112,7 +166,7 @@ impl Context<'_> {
             (ident("planner"), quote!(&mut impl Planner<Cpu>)),
             (ident("at"), quote!(&Start)),
         ];
-        if family != self.program.shapes.instructions() {
+        if family != FamilyId::PLANNED {
             parameters.extend([
                 (ident("phase"), quote!(Phase)),
                 (ident("spill"), quote!(u8)),
@@ -130,7 +184,9 @@ impl Context<'_> {
     ) -> (TokenStream, TokenStream) {
         let form = &self.program.shapes[family].forms[position];
         let body = self.plan(family, position);
-        let fields = self.names.forms[family.0][position]
+        let fields = self
+            .names
+            .form(family, position)
             .fields
             .iter()
             .zip(&form.fields);

@@ -62,10 +62,17 @@ impl Checker<'_> {
             (Meaning::Value(value), _) => Ok(value.clone()),
             (Meaning::Storage(view), _) => Ok(self.fixed_element(*view, 0, term.span)),
             (Meaning::Choice(_), Some(ty)) => self.value_as(term, ty),
-            (Meaning::Instance(..), Some(_)) if self.frame.purpose == Purpose::Guard => self.fail(
-                error(term.span, "a guard cannot use the value of a mode")
+            (Meaning::Instance(_, mode), Some(_))
+                if self.frame.purpose == Purpose::Guard && self.rule_facts[mode.0].reads_state =>
+            {
+                self.fail(
+                    error(
+                        term.span,
+                        "a guard cannot use the value of a mode that reads storage",
+                    )
                     .help("it can use the mode's parameters, as in `rd.i`"),
-            ),
+                )
+            }
             (Meaning::Instance(Instance::Parameter(path), mode), Some(ty)) => Ok(Value {
                 expr: Expr::new(ExprKind::Parameter(path.clone()), ty.width()),
                 ty,

@@ -28,6 +28,8 @@ pub struct RuleFacts {
     pub ty: Option<Ty>,
     /// Whether an AND-rule is a mode that can be assigned.
     pub is_assignable: bool,
+    /// Whether a mode's value may depend on more than its operands.
+    pub reads_state: bool,
     pub is_internal: bool,
     /// Whether it is an instance of a generic that no OR-rule has given a name.
     pub is_anonymous: bool,
@@ -142,6 +144,10 @@ impl Checker<'_> {
         effects.retain(|effect| Effect::OF_INSTRUCTIONS.contains(effect));
         let facts = RuleFacts {
             effects,
+            reads_state: rule.value.as_ref().is_some_and(|value| {
+                !value.is_pure()
+                    || value.any(&mut |it| matches!(it.kind(), nml_ir::ExprKind::Storage(_)))
+            }),
             ty: ty?,
             is_assignable: rule.setter.is_some()
                 || matches!(
@@ -180,6 +186,7 @@ impl Checker<'_> {
         let mut deepest = self.frame.deepest_use;
         for part in self.parts(id) {
             self.rule_facts[part.0].containers.push(id);
+            self.rule_facts[id.0].reads_state |= self.rule_facts[part.0].reads_state;
             deepest = deepest.max(self.rule_facts[part.0].depth);
         }
         self.rule_facts[id.0].depth = deepest + 1;

@@ -443,7 +443,7 @@ fn rules() {
     );
     declarations(
         "op a(x: X) guard = x == 0",
-        &["2:20 a guard cannot use the value of a mode"],
+        &["2:20 a guard cannot use the value of a mode that reads storage"],
     );
     declarations(
         "op g[N]() init = {} op a = g",

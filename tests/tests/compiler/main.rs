@@ -37,6 +37,7 @@ models! {
     long_images_big: long_images -D BIG = 1, 20;
     long_images_little: long_images -D BIG = 0, 20;
     names: names, 50;
+    wide: wide, 3000;
     operators_1: operators -D WIDTH = 1, 12;
     operators_2: operators -D WIDTH = 2, 12;
     operators_7: operators -D WIDTH = 7, 12;

@@ -23,6 +23,7 @@ pub struct Facts {
     pub defers: bool,
     pub reads_fields: bool,
     pub reads_storage: bool,
+    pub loops: bool,
     /// It does more than compute from its arguments, the fields, the context and the configuration.
     pub needs_run: bool,
 }
@@ -135,6 +136,7 @@ impl<'s> Library<'s> {
             statement.walk(&mut |inner| {
                 use StmtKind::*;
                 facts.size += 1;
+                facts.loops |= matches!(inner.kind, For { .. });
                 facts.defers |= matches!(inner.kind, DeferAssign(..) | DeferCall(..) | Run(..));
                 facts.needs_run |= matches!(inner.kind, Raise(..) | Halt(_)) || facts.defers;
                 if let Assign(location, _) = &inner.kind {
@@ -160,6 +162,7 @@ impl<'s> Library<'s> {
                 facts.defers |= inner.defers;
                 facts.reads_fields |= inner.reads_fields;
                 facts.reads_storage |= inner.reads_storage;
+                facts.loops |= inner.loops;
                 facts.needs_run |= inner.needs_run;
             }
             ExprKind::Storage(storage) => match self.spec[storage].kind {

@@ -123,20 +123,19 @@ impl Stager<'_> {
 
     /// Whether statements leave nothing for run time.
     fn is_idle(&self, statements: &[Stmt]) -> bool {
-        let Some((last, earlier)) = statements.split_last() else {
-            return false;
+        let is_barrier = |it: &Stmt| matches!(it.cut(), Some((Intrinsic::Barrier, _)));
+        let last = match statements {
+            [only] => only,
+            [first, last] if is_barrier(first) && last.kind == StmtKind::Return(None) => last,
+            _ => return false,
         };
-        earlier
+        matches!(
+            last.kind,
+            StmtKind::Return(_) | StmtKind::Raise(..) | StmtKind::Halt(_)
+        ) && last
+            .inputs()
             .iter()
-            .all(|it| matches!(it.cut(), Some((Intrinsic::Barrier, _))))
-            && matches!(
-                last.kind,
-                StmtKind::Return(_) | StmtKind::Raise(..) | StmtKind::Halt(_)
-            )
-            && last
-                .inputs()
-                .iter()
-                .all(|input| is_static(self.statics(), input))
+            .all(|input| is_static(self.statics(), input))
     }
 
     fn ends_block(&self, statements: &[Stmt]) -> bool {

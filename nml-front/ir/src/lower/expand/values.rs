@@ -72,7 +72,7 @@ impl<'s> Expander<'_, 's> {
         let folds = !facts.reads_storage && arguments.iter().all(|it| it.as_constant().is_some());
         let is_context = |id: &StorageId| self.spec[*id].kind == StorageKind::Context;
         self.mode == Mode::Action
-            && facts.size > MAX_INLINED_IN_PLAN
+            && (facts.loops || facts.size > MAX_INLINED_IN_PLAN)
             && !(facts.needs_run || folds || self.spec[id].result_width == 0)
             && arguments.iter().all(|it| is_static(&self.statics, it))
             && self
