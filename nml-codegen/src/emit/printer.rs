@@ -216,6 +216,7 @@ impl Context<'_> {
         cpu.dot(match storage.kind {
             StorageKind::Config(_) => quote!(config.#field),
             _ if storage.role == Some(Role::PcIsCurrent) => quote!(progress.pc_is_current),
+            _ if storage.role == Some(Role::Spill) => quote!(#field.0),
             _ => quote!(#field),
         })
     }

@@ -106,6 +106,7 @@ impl Context<'_> {
         let element = rust_type(self.spec[id].ty.width());
         match self.spec[id].length.map(number) {
             None => element,
+            Some(_) if self.spec[id].role == Some(Role::Spill) => quote!(runtime::Spill),
             Some(_) if self.spec[id].is_sparse() => quote!(Sparse<#element>),
             Some(length) => quote!([#element; #length]),
         }
@@ -115,6 +116,7 @@ impl Context<'_> {
         let element = literal(&Bits::zero(self.spec[id].ty.width()));
         match self.spec[id].length.map(number) {
             None => element,
+            Some(_) if self.spec[id].role == Some(Role::Spill) => atom!(runtime::Spill::default()),
             Some(_) if self.spec[id].is_sparse() => atom!(Sparse::default()),
             Some(length) => atom!([#element; #length]),
         }

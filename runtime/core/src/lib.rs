@@ -30,5 +30,5 @@ pub use self::operation::{Operation, OperationVisitor, Phase, Planner, Site, Slo
 pub use self::ram::Ram;
 pub use self::stall::Replay;
 pub use self::step::{Fetched, Step, fetch, recover};
-pub use self::storage::{Register, Sparse};
+pub use self::storage::{Register, Sparse, Spill};
 pub use self::wide::Wide;

@@ -1,6 +1,7 @@
 //! The containers of generated machine state, and access to them by position.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use super::wide::Wide;
 
@@ -113,5 +114,36 @@ impl<T: Register + Copy + Default + PartialEq> Register for Sparse<T> {
         let mut element = self.at(index);
         element.set(0, word, value);
         self.put(index, element);
+    }
+}
+
+/// Values on their way from one operation of an instruction to a later one. They mean nothing
+/// between instructions, so all spills compare equal.
+#[derive(Clone)]
+#[repr(transparent)]
+pub struct Spill(pub [u64; Self::LENGTH]);
+
+impl Spill {
+    /// How many values it holds.
+    pub const LENGTH: usize = 256;
+}
+
+impl Default for Spill {
+    fn default() -> Self {
+        Self([0; Self::LENGTH])
+    }
+}
+
+impl PartialEq for Spill {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Spill {}
+
+impl fmt::Debug for Spill {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
     }
 }

@@ -32,8 +32,7 @@ use crate::{
     StorageKind, Text, Type,
 };
 
-/// The length of the spill array.
-const MAX_SPILLS: u32 = 256;
+const MAX_SPILLS: u32 = nml_runtime::Spill::LENGTH as u32;
 
 /// A specification in the form that back ends read.
 #[derive(Clone, Debug)]
