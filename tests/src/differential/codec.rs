@@ -21,10 +21,14 @@ impl<M: Generated> Codec<'_, M> {
         let (instruction, length) = M::decode(&self.config, bytes).ok()?;
         let (form, operand) = self.reference.instruction_of(&instruction);
         let expected = hart.encode(&operand).ok();
-        assert_eq!(
-            expected.as_ref().map(|it| it.as_bytes()),
-            Some(&bytes[..length]),
-            "{instruction:?} is not what these bytes mean"
+        let again = expected.as_ref().map(|it| it.as_bytes());
+        // A layout ignores the bits that nothing fills, and allows more padding than it needs.
+        let means_the_same = M::INFO.layout.is_some()
+            && again
+                .is_some_and(|it| M::decode(&self.config, it).is_ok_and(|it| it.0 == instruction));
+        assert!(
+            again == Some(&bytes[..length]) || means_the_same,
+            "{instruction:?} is not what these bytes mean: it encodes to {again:02x?}"
         );
         let encoded = M::encode(&self.config, &instruction);
         assert_eq!(encoded.ok(), expected, "{instruction:?}: {encoded:?}");
