@@ -125,7 +125,7 @@ impl Checker<'_> {
     }
 
     /// A mode if `head` is that of a mode, and otherwise an op.
-    fn rule_of_kind(&mut self, text: &ast::Expr, head: RuleHead) -> Fallible<RuleId> {
+    pub(super) fn rule_of_kind(&mut self, text: &ast::Expr, head: RuleHead) -> Fallible<RuleId> {
         let term = self.term(text)?;
         let (wanted, other) = if head.is_mode {
             ("a mode", "an op")

@@ -51,8 +51,8 @@ impl<'a> Checker<'a> {
             DeclarationKind::AndRule(head, rule) => {
                 self.template(heading, Template::Rule(*head, rule))
             }
-            DeclarationKind::OrRule(head, alternatives) => {
-                self.or_rule(heading, *head, alternatives)
+            DeclarationKind::OrRule(head, generics, alternatives) => {
+                self.template(heading, Template::Choice(*head, generics, alternatives))
             }
             DeclarationKind::Exception(parameters, attributes) => {
                 self.exception(heading, parameters, attributes)

@@ -20,6 +20,7 @@ const SUFFIX_LENGTH: usize = 64;
 pub enum Template<'a> {
     Function(&'a ast::Function),
     Rule(ast::RuleHead, &'a ast::AndRule),
+    Choice(ast::RuleHead, &'a [ast::Name], &'a [ast::Expr]),
 }
 
 impl<'a> Template<'a> {
@@ -27,6 +28,7 @@ impl<'a> Template<'a> {
         match self {
             Self::Function(function) => &function.generics,
             Self::Rule(_, rule) => &rule.generics,
+            Self::Choice(_, generics, _) => generics,
         }
     }
 }
@@ -51,6 +53,7 @@ enum ArgumentKey {
     Storage(usize),
     Function(FunctionId),
     Rule(RuleId),
+    Generic(usize),
 }
 
 impl<'a> Checker<'a> {
@@ -80,6 +83,11 @@ impl<'a> Checker<'a> {
         match template {
             Template::Function(function) => self.function(heading, function).map(Meaning::Function),
             Template::Rule(head, rule) => self.and_rule(heading, head, rule).map(Meaning::Rule),
+            // It only fixes some arguments of another generic, and leaves the naming to its user.
+            Template::Choice(head, [_, ..], [only]) => {
+                self.rule_of_kind(only, head).map(Meaning::Rule)
+            }
+            Template::Choice(head, _, alternatives) => self.or_rule(heading, head, alternatives),
         }
     }
 
@@ -145,6 +153,7 @@ impl<'a> Checker<'a> {
             Meaning::Storage(view) => ArgumentKey::Storage(*view),
             Meaning::Function(function) => ArgumentKey::Function(*function),
             Meaning::Rule(rule) => ArgumentKey::Rule(*rule),
+            Meaning::Generic(generic) => ArgumentKey::Generic(*generic),
             _ => {
                 return self.expected(
                     "a constant, a string, a type, a storage, a function or a rule",
@@ -170,6 +179,7 @@ impl<'a> Checker<'a> {
             ArgumentKey::Storage(view) => self.views[*view].name.clone(),
             ArgumentKey::Function(function) => self.spec[*function].declaration.name.clone(),
             ArgumentKey::Rule(rule) => self.spec[*rule].declaration.name.clone(),
+            ArgumentKey::Generic(generic) => self.generics[*generic].heading.name.clone(),
         }
     }
 }

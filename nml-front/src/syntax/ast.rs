@@ -51,7 +51,8 @@ pub enum DeclarationKind {
     Hook(Function),
     Exception(Vec<Parameter>, Vec<Attribute>),
     AndRule(RuleHead, AndRule),
-    OrRule(RuleHead, Vec<Expr>),
+    /// The constant parameters and the alternatives.
+    OrRule(RuleHead, Vec<Name>, Vec<Expr>),
     /// `|=`.
     Extension(RuleHead, Vec<Expr>),
     /// The type of a word, and the items.

@@ -51,6 +51,20 @@ fn operations_share_bits_only_where_they_agree() {
 }
 
 #[test]
+fn an_or_rule_can_be_generic_and_so_can_an_argument() {
+    let declarations = "reg out[card(8)]
+        function twice[T](x: T) -> T = x + x
+        op apply[F, T]() action = { out = F[T](21); }
+        op skip()
+        op Choice[F] = apply[F, card(8)] | skip
+        op outer(inner: Choice[twice]) action = { inner.action; }";
+    assert_eq!(
+        run(declarations, "outer(apply[twice, card(8)]()).action;"),
+        42
+    );
+}
+
+#[test]
 fn the_new_words_are_still_names() {
     let names = "reg layout[card(8)] reg field[card(8)] reg defer[card(8)] reg out[card(8)]";
     assert_eq!(
