@@ -5,7 +5,7 @@ use std::thread;
 
 use nml_ir::Role;
 use nml_ir::eval::{Abandon, Outcome};
-use nml_runtime::{Bus, Encoding, Replay, Site, Step, Stop};
+use nml_runtime::{AccessKind, Bus, Encoding, Replay, Site, Step, Stop};
 use rand::{RngExt, SeedableRng};
 
 use super::codec::Codec;
@@ -21,7 +21,8 @@ const RESETS: u64 = 8;
 /// What happened in one case, on which generated code and the evaluator agree.
 #[derive(Debug)]
 pub struct Observation {
-    /// The position of the form that lay at the program counter, if the bytes there had one.
+    /// The position of the form that lay at the program counter, if the bytes there had one and
+    /// translation did not lead the fetch to others.
     pub form: Option<usize>,
     /// How the step ended.
     pub outcome: Outcome,
@@ -157,8 +158,10 @@ fn check_step<M: Generated>(
         config: state.config::<M>(),
     };
     let form = codec.checked_form(&state.hart, bytes, pc);
-    for (offset, &byte) in (0..).zip(bytes) {
-        let address = pc.wrapping_add(offset) & M::INFO.address_mask();
+    let addresses: Vec<_> = (0..bytes.len() as u64)
+        .map(|offset| pc.wrapping_add(offset) & M::INFO.address_mask())
+        .collect();
+    for (&address, &byte) in addresses.iter().zip(bytes) {
         state.memory.set(address, &[byte]);
     }
     (state.memory).set_translation_context(before.translation_context());
@@ -186,8 +189,11 @@ fn check_step<M: Generated>(
         let site = Site::new(pc, &Encoding::new(&bytes[..length]), M::INFO.byte_order);
         promises::check(&before, &memory, &instruction, site, random);
     }
+    let fetches_elsewhere = (state.memory.events.iter()).any(
+        |event| matches!(event, Event::Read(AccessKind::Fetch, at, _) if !addresses.contains(at)),
+    );
     Observation {
-        form,
+        form: form.filter(|_| !fetches_elsewhere),
         outcome: expected,
         events: state.memory.events,
         stalls,
