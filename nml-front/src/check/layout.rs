@@ -1,5 +1,7 @@
 //! The layout of a wide instruction, and the `fills` of its fields.
 
+use std::collections::BTreeSet;
+
 use nml_ir::{
     Body, Declaration, Expr, ExprKind, Fill, Hook, Layout, Local, LocalId, ParameterType, Span,
     StmtKind, StorageId, StorageKind, Type,
@@ -47,6 +49,10 @@ impl Checker<'_> {
             fields,
         };
         self.require_sections(&layout.items, items)?;
+        if let Some(position) = first_across_words(&layout) {
+            let fault = error(items[position].1, "this can lie across a word boundary");
+            return self.fail(fault.help("`padding` can part narrow fields from wider ones"));
+        }
         match (layout.items.last(), items.last(), length) {
             (Some(Item::Boundary(_)), Some(&(_, span)), Some(length)) => {
                 self.length_hook(heading, &layout, &length, span)?;
@@ -310,5 +316,47 @@ fn bits_read(expr: &Expr, read: &mut Vec<(StorageId, u32, u32)>) {
 fn replace_storage(expr: &Expr, value: impl Fn(u32) -> Expr) -> Expr {
     expr.substitute(&mut |part| {
         matches!(part.kind(), ExprKind::Storage(_)).then(|| value(part.width()))
+    })
+}
+
+/// The position of an item that may start or end inside a word, other than by lying within it.
+fn first_across_words(layout: &Layout) -> Option<usize> {
+    let word = layout.word;
+    // Each run of fields starts at a word boundary, going away from the end that anchors it.
+    let check_run = |run: &mut dyn Iterator<Item = &(usize, &Item)>| {
+        let mut offsets = BTreeSet::from([0]);
+        for &(position, item) in run {
+            let field = match item {
+                Item::Field(field) => field,
+                Item::Boundary(end)
+                    if end.parts().2.iter().any(|&it| usize::from(it) % word != 0) =>
+                {
+                    return Some(position);
+                }
+                _ => continue,
+            };
+            let counts = field.count.as_ref().map(|count| count.parts().2);
+            let mut after = BTreeSet::new();
+            for count in 0..=field.elements {
+                if counts.is_none_or(|counts| counts.contains(&(count as u8))) {
+                    after.extend(&offsets);
+                }
+                let fits =
+                    |offset| offset + field.size <= word || offset == 0 && field.size % word == 0;
+                if count < field.elements && !offsets.iter().copied().all(fits) {
+                    return Some(position);
+                }
+                offsets = offsets.iter().map(|it| (it + field.size) % word).collect();
+            }
+            offsets = after;
+        }
+        None
+    };
+    let items: Vec<_> = layout.items.iter().enumerate().collect();
+    let mut sections = items.split_inclusive(|(_, item)| matches!(item, Item::Boundary(_)));
+    sections.find_map(|section| {
+        let padding = section.iter().position(|(_, item)| **item == Item::Padding);
+        let (front, back) = section.split_at(padding.unwrap_or(section.len()));
+        check_run(&mut front.iter()).or_else(|| check_run(&mut back.iter().rev()))
     })
 }

@@ -149,3 +149,12 @@ fn fields_and_defer_belong_to_instructions() {
         check_wide("boundary 1;", declarations, expected);
     }
 }
+
+#[test]
+fn a_field_that_can_lie_across_words_is_refused() {
+    let text = "layout card(16) { field H: card(16);\nfield A: card(8) times H<0>;\nfield B: card(16); boundary 8; }";
+    let checked = nml_front::check_text("test.nml", text, &nml_front::Options::default());
+    let first = &checked.diagnostics[0];
+    assert_eq!(first.message, "this can lie across a word boundary");
+    assert_eq!(first.labels[0].span.line, 3);
+}
