@@ -180,6 +180,12 @@ impl Expr {
             _ if width == self.width() => self.clone(),
             Constant(bits) => bits.slice(low, width).into(),
             Slice(whole, offset) => whole.slice(offset + low, width),
+            Binary(BinaryOp::ShiftRight, whole, count)
+                if let Some(count) = count.as_constant()
+                    && let Some(count) = count.below((self.width() - low - width + 1).into()) =>
+            {
+                whole.slice(count as u32 + low, width)
+            }
             Concat(high, rest) if self.is_pure() => match rest.width() {
                 split if low >= split => high.slice(low - split, width),
                 split if low + width <= split => rest.slice(low, width),

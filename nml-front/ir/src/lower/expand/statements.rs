@@ -51,9 +51,9 @@ impl Expander<'_, '_> {
         };
         let has_returned = self.read_slot(&Slot::Cell(exit.has_returned));
         self.branch(&has_returned, |this, has_returned| {
+            this.write_slot(&Slot::Cell(exit.has_returned), has_returned.into());
             if !has_returned {
                 this.values.remove(&Slot::Cell(exit.result));
-                this.write_slot(&Slot::Cell(exit.has_returned), false.into());
                 work(this);
             }
         });
