@@ -20,6 +20,7 @@ const ALLOWED_LINTS: &str = "\
 const PRELUDE: &str = "\
 #[allow(unused_imports)]
 use {
+    self::runtime::grammar::{self, Grammar, Parse, Refusal},
     self::runtime::layout::Fields,
     self::runtime::text::{self, Piece},
     self::runtime::{

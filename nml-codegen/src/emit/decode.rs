@@ -1,7 +1,7 @@
 //! Decoders.
 
 use nml_ir::lower::{Decision, Decoded, FamilyId, Match};
-use nml_ir::{LocalId, Type};
+use nml_ir::{Expr, LocalId, Type};
 use nml_runtime::ByteOrder;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -184,14 +184,38 @@ impl DecoderPrinter<'_> {
     /// `nested` gets the operands that have their own decoder, each with the call of it.
     fn operand(&self, operand: &Decoded, nested: &mut Vec<(Ident, Code)>) -> Code {
         let context = self.printer.context;
+        self.printer.decoded(operand, &mut |family, bits| {
+            let name = ident(format_args!("operand_{}", nested.len()));
+            let ty = &context.names.families[family.0];
+            let fields = context.spec.layout.as_ref().map(|_| quote!(, fields));
+            let bits = (bits.width() > 0)
+                .then(|| self.printer.expr(bits))
+                .into_iter();
+            nested.push((
+                name.clone(),
+                atom!(#ty::from_image(config #fields #(, #bits)*)),
+            ));
+            atom!(#name)
+        })
+    }
+}
+
+impl Printer<'_> {
+    /// An operand as a value of its type. `nested` gives those that are families of their own.
+    pub fn decoded(
+        &self,
+        operand: &Decoded,
+        nested: &mut dyn FnMut(FamilyId, &Expr) -> Code,
+    ) -> Code {
+        let context = self.context;
         let mut named = |names: &[Ident], fields: &[Decoded]| {
             let fields = names.iter().zip(fields);
-            braced(fields.map(|(name, field)| initializer(name, self.operand(field, nested))))
+            braced(fields.map(|(name, field)| initializer(name, self.decoded(field, nested))))
         };
         match operand {
-            Decoded::Immediate(ty, value) if is_signed(*ty) => self.printer.signed(value),
-            Decoded::Immediate(Type::Card(1), value) => self.printer.word(value),
-            Decoded::Immediate(_, value) => self.printer.expr(value),
+            Decoded::Immediate(ty, value) if is_signed(*ty) => self.signed(value),
+            Decoded::Immediate(Type::Card(1), value) => self.word(value),
+            Decoded::Immediate(_, value) => self.expr(value),
             Decoded::Form(family, form, fields) => {
                 let variant = context.variant_path(*family, *form);
                 let fields = named(&context.names.forms[family.0][*form].fields, fields);
@@ -201,7 +225,7 @@ impl DecoderPrinter<'_> {
                 let names = &context.names.records[rule];
                 let fields = match &fields[..] {
                     [only] => {
-                        let only = self.operand(only, nested);
+                        let only = self.decoded(only, nested);
                         quote!((#only))
                     }
                     _ => named(&names.fields, fields),
@@ -209,19 +233,7 @@ impl DecoderPrinter<'_> {
                 let name = &names.name;
                 atom!(#name #fields)
             }
-            Decoded::Nested(family, bits) => {
-                let name = ident(format_args!("operand_{}", nested.len()));
-                let ty = &context.names.families[family.0];
-                let fields = context.spec.layout.as_ref().map(|_| quote!(, fields));
-                let bits = (bits.width() > 0)
-                    .then(|| self.printer.expr(bits))
-                    .into_iter();
-                nested.push((
-                    name.clone(),
-                    atom!(#ty::from_image(config #fields #(, #bits)*)),
-                ));
-                atom!(#name)
-            }
+            Decoded::Nested(family, bits) => nested(*family, bits),
         }
     }
 }

@@ -1,11 +1,12 @@
 //! Encoders.
 
+use nml_ir::Expr;
 use nml_ir::lower::{Arrangement, FamilyId};
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::Context;
-use super::code::{atom, doc, ident, mentions, parameter};
+use super::code::{Code, atom, doc, ident, mentions, parameter};
 use super::printer::{Parameters, Printer};
 use super::repr::{is_wide, number, rust_type};
 use super::types::in_range;
@@ -166,13 +167,22 @@ impl Context<'_> {
         if width == 0 {
             return quote!(Ok(()));
         }
-        let (image, length) = (printer.typed(&arrangement.image), number(width / 8));
-        match width {
-            _ if self.program.codecs[family.0].is_nested => quote!(Ok(#image)),
-            _ if is_wide(width) => {
-                quote!(Ok(Encoding::from_wide_image(#image, #length, Cpu::INFO.byte_order)))
-            }
-            _ => quote!(Ok(Encoding::from_image(#image, #length, Cpu::INFO.byte_order))),
+        let image = match self.program.codecs[family.0].is_nested {
+            true => printer.typed(&arrangement.image),
+            false => printer.encoding(&arrangement.image),
+        };
+        quote!(Ok(#image))
+    }
+}
+
+impl Printer<'_> {
+    /// The bytes of an instruction that has this image.
+    pub fn encoding(&self, image: &Expr) -> Code {
+        let (width, image) = (image.width(), self.typed(image));
+        let length = number(width / 8);
+        match is_wide(width) {
+            true => atom!(Encoding::from_wide_image(#image, #length, Cpu::INFO.byte_order)),
+            false => atom!(Encoding::from_image(#image, #length, Cpu::INFO.byte_order)),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The optimised IR as Rust modules.
 
+mod aliases;
+mod assemble;
 mod calls;
 mod code;
 mod decode;
@@ -50,7 +52,7 @@ type Items = fn(&Context) -> Vec<TokenStream>;
 
 /// Each module's name, whether it is exported, its summary and its items.
 #[rustfmt::skip]
-const MODULES: [(&str, bool, &str, Items); 13] = [
+const MODULES: [(&str, bool, &str, Items); 15] = [
     ("instructions", true, "The instructions and their operands.", |it| it.types()),
     ("state", true, "The configuration and the machine state.", |it| it.state()),
     ("exceptions", true, "The exceptions.", |it| it.exceptions()),
@@ -59,6 +61,8 @@ const MODULES: [(&str, bool, &str, Items); 13] = [
     ("encode", false, "Instructions to bytes.", |it| it.encoders()),
     ("syntax", false, "Instructions to text.", |it| it.syntax()),
     ("names", false, "The names of the members of enumerations.", |it| it.name_tables()),
+    ("assemble", false, "Text to instructions.", |it| it.assembler()),
+    ("aliases", false, "Aliases and pseudo-instructions to instructions, and back.", |it| it.aliases()),
     ("plans", false, "What each instruction works out once, when it is decoded.", |it| it.plans()),
     ("planning", false, "The functions that plans call.", |it| it.planning_functions()),
     ("operations", false, "What instructions do each time that they run.", |it| it.operations()),

@@ -169,6 +169,14 @@ impl Context<'_> {
             let value = resize(atom!(value), 64, self.width(id));
             quote!(#position => config.#name = #value,)
         });
+        let values = (0_u64..).zip(self.settings()).map(|(position, (id, _))| {
+            let (position, name) = (number(position), &self.names.storages[id.0]);
+            let value = convert(atom!(config.#name), self.width(id), 64);
+            quote!(#position => #value,)
+        });
+        let getter = self.settings().next().map(|_| {
+            quote!(fn setting(config: &Config, setting: usize) -> u64 { match setting { #(#values)* _ => 0 } })
+        });
         let configure = quote!(match setting { #(#settings)* _ => {} });
         let (config, value) = (
             parameter("config", &configure),
@@ -180,6 +188,8 @@ impl Context<'_> {
             }
 
             fn configure(#config: &mut Config, setting: usize, #value: u64) { #configure }
+
+            #getter
         }
     }
 
@@ -226,6 +236,7 @@ impl Context<'_> {
 
     fn model_impl(&self) -> TokenStream {
         let (constructors, state) = (self.constructor_methods(), self.state_methods());
+        let assembler = self.assembler_methods();
         let common_operations = self.common_operations();
         let hooks = [
             self.handle_method(),
@@ -262,6 +273,7 @@ impl Context<'_> {
         instruction.plan(planner, &at)
                        }
 
+                       #assembler
                        #common_operations
                        #state
                        #(#hooks)*

@@ -15,7 +15,7 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
 /// The types and variants that generated code names without a path.
 const TYPES: &str = "AccessKind Bus ByteOrder Clone Config Copy Cpu DecodeError Default \
     EncodeError Encoding Err Exception Executed From Halt Hooks Info Model None Ok Operation Option Piece \
-    Fields Phase Planner Progress Start Ram Register Result Site Slot Some Sized Sparse Stop Syntax Wide";
+    Fields Grammar Parse Refusal Vec Phase Planner Progress Start Ram Register Result Site Slot Some Sized Sparse Stop Syntax Wide";
 
 /// The variables that generated functions have besides those of the specification.
 const VARIABLES: &str =

@@ -27,6 +27,9 @@ impl Context<'_> {
         }];
         for (id, texts) in self.program.syntaxes.iter().enumerate().rev() {
             let (family, name) = (FamilyId(id), &self.names.families[id]);
+            if self.program.shapes.pseudos == Some(family) {
+                continue;
+            }
             let is_wide = self.spec.layout.is_some();
             let is_operand = family != self.program.shapes.instructions();
             let body = self.match_forms(family, quote!(*self), |form| {

@@ -54,7 +54,7 @@ impl Context<'_> {
             #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
             pub enum #name { #(#variants,)* }
         }];
-        if id != self.program.shapes.instructions() {
+        if id != self.program.shapes.instructions() && !self.program.shapes.is_shorthand(id) {
             let arms = family.forms.iter().enumerate().map(|(position, form)| {
                 let names = self.names.forms[id.0][position].fields.iter();
                 let fits = all_in_range(&form.fields, names.map(|name| atom!(#name)));

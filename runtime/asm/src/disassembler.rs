@@ -25,7 +25,10 @@ pub struct Disassembler<'a> {
 impl Disassembler<'_> {
     /// Writes a line for each instruction, and headings for sections and symbols.
     pub fn write(&self, listing: &Listing, out: &mut dyn Write) -> io::Result<()> {
-        listing.parts.iter().try_for_each(|code| self.write_code(code, out))
+        listing
+            .parts
+            .iter()
+            .try_for_each(|code| self.write_code(code, out))
     }
 
     fn write_code(&self, code: &Code, out: &mut dyn Write) -> io::Result<()> {
@@ -45,7 +48,11 @@ impl Disassembler<'_> {
             // Data before a symbol does not put the code after it out of step.
             let room = symbols.peek().map_or(u64::MAX, |next| next.0 - address);
             text.clear();
-            let length = self.instruction(&rest[..room.min(rest.len() as u64) as usize], address, &mut text);
+            let length = self.instruction(
+                &rest[..room.min(rest.len() as u64) as usize],
+                address,
+                &mut text,
+            );
             push_line(&mut lines, info, address, &rest[..length], &text);
             rest = &rest[length..];
             address = address.wrapping_add(length as u64) & info.address_mask();
@@ -74,7 +81,10 @@ impl Disassembler<'_> {
         let bytes = &bytes[..self.isa.refused_length(bytes).clamp(1, bytes.len())];
         *text = match bytes.len() {
             size @ (2 | 4 | 8) => format!(".{size}byte {:#x}", info.byte_order.number(bytes)),
-            _ => format!(".byte {}", Vec::from_iter(bytes.iter().map(|it| format!("{it:#04x}"))).join(", ")),
+            _ => format!(
+                ".byte {}",
+                Vec::from_iter(bytes.iter().map(|it| format!("{it:#04x}"))).join(", ")
+            ),
         };
         bytes.len()
     }
@@ -83,7 +93,9 @@ impl Disassembler<'_> {
 fn push_line(lines: &mut String, info: &Info, address: u64, bytes: &[u8], text: &str) {
     let digits = (address | 1).ilog2() as usize / 4 + 1;
     lines.push_str(&PADDING[..8_usize.saturating_sub(digits)]);
-    (0..digits).rev().for_each(|digit| push_digit(lines, (address >> (4 * digit)) as u8));
+    (0..digits)
+        .rev()
+        .for_each(|digit| push_digit(lines, (address >> (4 * digit)) as u8));
     lines.push_str(":\t");
     let word = match &info.layout {
         Some(layout) => layout.word,

@@ -38,31 +38,46 @@ pub fn is_elf(file: &[u8]) -> bool {
 impl<'a> Program<'a> {
     /// Reads an ELF executable of either class and byte order.
     pub fn from_elf(file: &'a [u8]) -> Result<Self, ElfError> {
-        match file.get(CLASS_OFFSET).copied().map(elf::FileClass) {
-            Some(elf::ELFCLASS32) => read::<elf::FileHeader32<Endianness>>(file),
-            _ => read::<elf::FileHeader64<Endianness>>(file),
+        match is_32_bit(file) {
+            true => read::<elf::FileHeader32<Endianness>>(file),
+            false => read::<elf::FileHeader64<Endianness>>(file),
         }
     }
 }
 
-fn read<H: FileHeader<Endian = Endianness>>(file: &[u8]) -> Result<Program<'_>, ElfError> {
-    let (header, endian) = H::parse(file)
+pub(crate) fn is_32_bit(file: &[u8]) -> bool {
+    file.get(CLASS_OFFSET) == Some(&elf::ELFCLASS32.0)
+}
+
+pub(crate) fn header<H: FileHeader>(file: &[u8]) -> Result<(&H, H::Endian), ElfError> {
+    H::parse(file)
         .and_then(|header| Ok((header, header.endian()?)))
-        .map_err(|_| ElfError::Damaged("header"))?;
+        .map_err(|_| ElfError::Damaged("header"))
+}
+
+pub(crate) fn architecture<H: FileHeader<Endian = Endianness>>(
+    header: &H,
+    endian: Endianness,
+) -> Architecture {
+    Architecture {
+        machine: header.e_machine(endian).0,
+        is_64_bit: header.is_class_64(),
+        byte_order: match endian {
+            Endianness::Little => ByteOrder::Little,
+            Endianness::Big => ByteOrder::Big,
+        },
+    }
+}
+
+fn read<H: FileHeader<Endian = Endianness>>(file: &[u8]) -> Result<Program<'_>, ElfError> {
+    let (header, endian) = header::<H>(file)?;
     match header.e_type(endian) {
         elf::ET_EXEC | elf::ET_DYN => {}
         elf::ET_REL => return Err(ElfError::Unlinked),
         other => return Err(ElfError::NotExecutable(other.0)),
     }
     Ok(Program {
-        architecture: Some(Architecture {
-            machine: header.e_machine(endian).0,
-            is_64_bit: header.is_class_64(),
-            byte_order: match endian {
-                Endianness::Little => ByteOrder::Little,
-                Endianness::Big => ByteOrder::Big,
-            },
-        }),
+        architecture: Some(architecture(header, endian)),
         entry: header.e_entry(endian).into(),
         segments: segments(header, endian, file)?,
         symbols: symbols(header, endian, file).map_err(|_| ElfError::Damaged("symbol table"))?,

@@ -13,9 +13,13 @@ impl Executable {
     /// An ELF file with a segment for what is only read, and one for what can be written.
     pub fn to_elf(&self) -> Vec<u8> {
         let mut file = self.writer();
-        let segments = Vec::from_iter(self.sections.chunk_by(|a, b| a.kind.is_writable() == b.kind.is_writable()));
+        let segments = Vec::from_iter(
+            self.sections
+                .chunk_by(|a, b| a.kind.is_writable() == b.kind.is_writable()),
+        );
         let sizes = file.sizes();
-        file.bytes.resize(sizes.header + segments.len() * sizes.segment, 0);
+        file.bytes
+            .resize(sizes.header + segments.len() * sizes.segment, 0);
         let (mut program_headers, mut section_headers) = (self.writer(), self.writer());
         let mut names = Names(vec![0]);
         section_headers.section(&SectionHeader::default());
@@ -27,7 +31,11 @@ impl Executable {
             program_headers.segment(sections, offset, file.length() - offset, self.page_size);
             for section in *sections {
                 let offset = (offset + (section.address - sections[0].address)).min(file.length());
-                section_headers.section(&SectionHeader::of(section, names.add(&section.name), offset));
+                section_headers.section(&SectionHeader::of(
+                    section,
+                    names.add(&section.name),
+                    offset,
+                ));
             }
         }
         self.write_tables(&mut file, &mut section_headers, names);
@@ -51,7 +59,11 @@ impl Executable {
     fn header(&self, segments: usize, section_offset: u64) -> Vec<u8> {
         let mut out = self.writer();
         let (sizes, sections) = (out.sizes(), 1 + self.sections.len() + TABLES.len());
-        let class = if self.architecture.is_64_bit { elf::ELFCLASS64 } else { elf::ELFCLASS32 };
+        let class = if self.architecture.is_64_bit {
+            elf::ELFCLASS64
+        } else {
+            elf::ELFCLASS32
+        };
         let order = match out.order {
             ByteOrder::Little => elf::ELFDATA2LSB,
             ByteOrder::Big => elf::ELFDATA2MSB,
@@ -64,7 +76,14 @@ impl Executable {
         out.put(out.word, [self.entry, sizes.header as u64, section_offset]);
         out.put(4, [self.flags]);
         // One table holds the names of both sections and symbols.
-        let counts = [sizes.header, sizes.segment, segments, sizes.section, sections, sections - 1];
+        let counts = [
+            sizes.header,
+            sizes.segment,
+            segments,
+            sizes.section,
+            sections,
+            sections - 1,
+        ];
         out.put(2, counts.map(|count| count as u16));
         out.bytes
     }
@@ -177,37 +196,53 @@ impl Writer {
 
     /// Pads to a whole word, and gives the offset after that.
     fn align(&mut self) -> u64 {
-        self.bytes.resize(self.bytes.len().next_multiple_of(self.word), 0);
+        self.bytes
+            .resize(self.bytes.len().next_multiple_of(self.word), 0);
         self.length()
     }
 
     fn put(&mut self, size: usize, values: impl IntoIterator<Item: Into<u128>>) {
         for value in values {
-            self.bytes.extend(Encoding::from_image(value, size, self.order).as_bytes());
+            self.bytes
+                .extend(Encoding::from_image(value, size, self.order).as_bytes());
         }
     }
 
     fn segment(&mut self, sections: &[Section], offset: u64, stored: u64, alignment: u64) {
         let (first, last) = (&sections[0], &sections[sections.len() - 1]);
-        let access = if first.kind.is_writable() { elf::PF_W } else { elf::PF_X };
+        let access = if first.kind.is_writable() {
+            elf::PF_W
+        } else {
+            elf::PF_X
+        };
         let flags = Some(elf::PF_R.0 | access.0);
         let size = last.address - first.address + last.size;
         self.put(4, [elf::PT_LOAD.0]);
         self.put(4, flags.filter(|_| self.word == 8));
-        self.put(self.word, [offset, first.address, first.address, stored, size]);
+        self.put(
+            self.word,
+            [offset, first.address, first.address, stored, size],
+        );
         self.put(4, flags.filter(|_| self.word == 4));
         self.put(self.word, [alignment]);
     }
 
     fn section(&mut self, header: &SectionHeader) {
         self.put(4, [header.name, header.kind]);
-        self.put(self.word, [header.flags, header.address, header.offset, header.size]);
+        self.put(
+            self.word,
+            [header.flags, header.address, header.offset, header.size],
+        );
         self.put(4, [header.link, header.info]);
         self.put(self.word, [header.alignment, header.entry_size]);
     }
 
     fn symbol(&mut self, symbol: &Symbol, name: u32) {
-        let binding = if symbol.is_global { elf::STB_GLOBAL } else { elf::STB_LOCAL };
+        let binding = if symbol.is_global {
+            elf::STB_GLOBAL
+        } else {
+            elf::STB_LOCAL
+        };
         let kind = match symbol.kind {
             SymbolKind::Plain => elf::STT_NOTYPE,
             SymbolKind::Object => elf::STT_OBJECT,
@@ -218,7 +253,12 @@ impl Writer {
         self.put(4, [name]);
         self.put(4, before.iter().copied());
         self.bytes.extend([binding.0 << 4 | kind.0, 0]);
-        self.put(2, [symbol.section.map_or(elf::SHN_ABS.0, |section| section as u16 + 1)]);
+        self.put(
+            2,
+            [symbol
+                .section
+                .map_or(elf::SHN_ABS.0, |section| section as u16 + 1)],
+        );
         self.put(8, after.iter().copied());
     }
 }

@@ -33,7 +33,11 @@ impl<'a> Listing<'a> {
     pub fn flat(bytes: &'a [u8], address: u64) -> Self {
         Self {
             architecture: None,
-            parts: vec![Code { address, bytes, ..Code::default() }],
+            parts: vec![Code {
+                address,
+                bytes,
+                ..Code::default()
+            }],
         }
     }
 
@@ -50,15 +54,24 @@ fn read<H: FileHeader<Endian = Endianness>>(file: &[u8]) -> Result<Listing<'_>, 
     let (header, endian) = header::<H>(file)?;
     let parts = if header.e_shoff(endian).into() == 0 {
         let segments = Program::from_elf(file)?.segments.into_iter();
-        segments.flat_map(|it| Listing::flat(it.bytes, it.address).parts).collect()
+        segments
+            .flat_map(|it| Listing::flat(it.bytes, it.address).parts)
+            .collect()
     } else {
         sections(header, endian, file).map_err(|_| ElfError::Damaged("sections"))?
     };
     let architecture = Some(architecture(header, endian));
-    Ok(Listing { architecture, parts })
+    Ok(Listing {
+        architecture,
+        parts,
+    })
 }
 
-fn sections<'a, H: FileHeader>(header: &H, endian: H::Endian, file: &'a [u8]) -> object::Result<Vec<Code<'a>>> {
+fn sections<'a, H: FileHeader>(
+    header: &H,
+    endian: H::Endian,
+    file: &'a [u8],
+) -> object::Result<Vec<Code<'a>>> {
     let sections = header.sections(endian, file)?;
     let mut parts = Vec::new();
     for section in sections.iter() {
@@ -66,7 +79,11 @@ fn sections<'a, H: FileHeader>(header: &H, endian: H::Endian, file: &'a [u8]) ->
         parts.push(Code {
             name: str::from_utf8(sections.section_name(endian, section)?).ok(),
             address: section.sh_addr(endian).into(),
-            bytes: if is_code { section.data(endian, file)? } else { &[] },
+            bytes: if is_code {
+                section.data(endian, file)?
+            } else {
+                &[]
+            },
             symbols: Vec::new(),
         });
     }

@@ -62,11 +62,22 @@ impl<'a> Program<'a> {
 }
 
 impl Architecture {
+    /// What the files of an instruction set say.
+    pub fn of(info: &Info) -> Self {
+        Self {
+            machine: info.elf_machine.unwrap_or(0),
+            is_64_bit: info.address_bits > 32,
+            byte_order: info.byte_order,
+        }
+    }
+
     /// Whether an instruction set runs such files. One that names no ELF machine takes any.
     pub fn suits(self, info: &Info) -> bool {
-        info.elf_machine.is_none_or(|own| own == self.machine)
-            && self.is_64_bit == (info.address_bits > 32)
-            && self.byte_order == info.byte_order
+        let machine = info.elf_machine.unwrap_or(self.machine);
+        self == Self {
+            machine,
+            ..Self::of(info)
+        }
     }
 }
 

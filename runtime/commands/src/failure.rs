@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-/// The command line makes no sense.
+/// What was given to be checked or translated is wrong.
+pub const WRONG_INPUT: u8 = 1;
+/// The command line makes no sense, or a file cannot be used.
 pub const BAD_USAGE: u8 = 2;
 /// The program was stopped at the limit.
 pub const LIMIT: u8 = 124;
@@ -33,6 +35,10 @@ impl Failure {
 
     pub fn in_file(path: &Path, message: impl Display) -> Self {
         Self::own(format_args!("{}: {message}", path.display()))
+    }
+
+    pub fn with_code(self, code: u8) -> Self {
+        Self { code, ..self }
     }
 
     /// A reader that has gone away, as `head` does, wants no more output and no complaint.

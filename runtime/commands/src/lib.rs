@@ -9,8 +9,12 @@
 //! # }
 //! ```
 
+mod asm;
 mod board;
+mod disasm;
 mod failure;
+mod files;
+mod processors;
 mod report;
 mod run;
 mod values;
@@ -31,12 +35,16 @@ struct Options {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Options),
+    Asm(asm::Options),
+    Disasm(disasm::Options),
 }
 
 /// Runs the command that the process's arguments name, for the instruction sets of these platforms.
 pub fn main(platforms: &[&dyn Platform]) -> ExitCode {
     let code = match Options::parse().command {
         Command::Run(options) => run::run(&options, platforms),
+        Command::Asm(options) => asm::run(&options, platforms),
+        Command::Disasm(options) => disasm::run(&options, platforms),
     };
     ExitCode::from(code.unwrap_or_else(failure::Failure::report))
 }

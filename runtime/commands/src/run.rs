@@ -17,6 +17,7 @@ end, and 2 for bad usage.
 
 Examples:
   nml run program.elf
+  nml run hello.s
   nml run --isa rv32imac --max-instructions 1000000 --stats program.elf
   nml run --isa rv32i --memory 0:64K --base 0x1000 --tohost 0x8000 image.bin";
 

@@ -185,17 +185,29 @@ pub fn outcome<M: Model>(
     let needed = match found {
         Some((instruction, length)) if length <= bytes.len() => return Ok((instruction, length)),
         Some((_, length)) => length,
-        None => bytes
-            .get(..M::INFO.length_prefix)
-            .map_or(usize::MAX, |first| {
-                M::length(Encoding::new(first).low_bits(M::INFO.byte_order))
-            }),
+        None => announced_length::<M>(bytes).unwrap_or(usize::MAX),
     };
     if bytes.len() < needed {
         Err(DecodeError::Truncated)
     } else {
         Err(DecodeError::Invalid)
     }
+}
+
+/// The length that the first bytes of an instruction announce, if there are enough of them.
+pub fn announced_length<M: Model>(bytes: &[u8]) -> Option<usize> {
+    let first = bytes.get(..M::INFO.length_prefix)?;
+    Some(M::length(Encoding::new(first).low_bits(M::INFO.byte_order)))
+}
+
+/// Appends the bytes of an instruction.
+#[inline(never)]
+pub fn append<M: Model>(
+    config: &M::Config,
+    instruction: &M::Instruction,
+    out: &mut Vec<u8>,
+) -> Result<(), EncodeError> {
+    M::encode(config, instruction).map(|encoding| out.extend_from_slice(encoding.as_bytes()))
 }
 
 /// Displays an instruction whose address is known, so that branch targets are absolute.

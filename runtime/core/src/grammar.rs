@@ -4,6 +4,7 @@
 //! from which generated code builds operands and encodes them.
 
 use super::EncodeError;
+use super::layout::Fields;
 
 /// The texts of an instruction set.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +15,15 @@ pub struct Grammar {
     pub tables: &'static [NameTable],
     /// The rules that a statement can be: kinds of instruction, or the slots of a wide one.
     pub roots: &'static [usize],
+}
+
+impl Grammar {
+    /// The grammar that reads nothing.
+    pub const EMPTY: Self = Self {
+        rules: &[],
+        tables: &[],
+        roots: &[],
+    };
 }
 
 /// One way to write a rule.
@@ -100,6 +110,7 @@ pub struct Parse<'a> {
     address: u64,
     /// How many of 64 bits an address lacks.
     padding: u32,
+    fields: Option<&'a Fields>,
 }
 
 impl<'a> Parse<'a> {
@@ -111,7 +122,20 @@ impl<'a> Parse<'a> {
             position: 0,
             address,
             padding: 64 - address_bits,
+            fields: None,
         }
+    }
+
+    /// The same parse within a finished wide instruction, whose fields it has to agree with.
+    pub fn within(self, fields: &'a Fields) -> Self {
+        let fields = Some(fields);
+        Self { fields, ..self }
+    }
+
+    /// The fields of the wide instruction, once it is finished.
+    #[inline]
+    pub fn fields(&self) -> Option<&'a Fields> {
+        self.fields
     }
 
     /// The address of the instruction.
@@ -124,7 +148,9 @@ impl<'a> Parse<'a> {
     #[inline]
     pub fn any(&mut self) -> u64 {
         self.position += 1;
-        self.values.get(self.position - 1).map_or(0, |&it| it as u64)
+        self.values
+            .get(self.position - 1)
+            .map_or(0, |&it| it as u64)
     }
 
     /// Takes a number that is not negative.
@@ -147,7 +173,6 @@ impl<'a> Parse<'a> {
     }
 
     /// Takes an address, and gives its distance from the instruction.
-    #[inline]
     pub fn target(&mut self, width: u32) -> Result<u64, Refusal> {
         let target = self.any();
         let is_address = target.leading_zeros() >= self.padding || self.extended(target) == target;
@@ -174,7 +199,8 @@ impl<'a> Parse<'a> {
             kind,
             width,
         };
-        fits.then_some(value & u64::MAX >> (64 - width)).ok_or(refusal)
+        fits.then_some(value & u64::MAX >> (64 - width))
+            .ok_or(refusal)
     }
 }
 

@@ -1,6 +1,8 @@
 //! A generated instruction set behind `dyn`, so that tools are compiled once for all of them.
 
-use super::{Bus, DecodeError, Info, Model, Register, Step, Stop};
+use super::grammar::{Grammar, Parse, Refusal};
+use super::layout::Fields;
+use super::{Bus, DecodeError, Info, Model, Register, Step, Stop, codec};
 
 /// An instruction set with its configuration.
 pub trait Isa: Send + Sync {
@@ -10,6 +12,9 @@ pub trait Isa: Send + Sync {
     /// Sets the value at this position in [`Info::settings`], keeping the bits that fit.
     fn configure(&mut self, setting: usize, value: u64);
 
+    /// The value at this position in [`Info::settings`].
+    fn setting(&self, setting: usize) -> u64;
+
     /// Appends the text of the instruction that `bytes` start with, and gives its length.
     fn disassemble(
         &self,
@@ -17,6 +22,29 @@ pub trait Isa: Send + Sync {
         address: u64,
         text: &mut String,
     ) -> Result<usize, DecodeError>;
+
+    /// As [`disassemble`](Self::disassemble), but gives the instruction's first alias if it has any.
+    fn disassemble_alias(
+        &self,
+        bytes: &[u8],
+        address: u64,
+        text: &mut String,
+    ) -> Result<usize, DecodeError>;
+
+    /// How many bytes to step over where they start no instruction.
+    fn refused_length(&self, bytes: &[u8]) -> usize;
+
+    /// The texts that an assembler reads.
+    fn grammar(&self) -> &'static Grammar;
+
+    /// As [`Model::assemble`].
+    fn assemble(&self, root: usize, parse: &mut Parse, out: &mut Vec<u8>) -> Result<(), Refusal>;
+
+    /// As [`Model::fill`].
+    fn fill(&self, slot: usize, parse: &mut Parse, fields: &mut Fields) -> Result<(), Refusal>;
+
+    /// A copy that can be configured on its own.
+    fn duplicate(&self) -> Box<dyn Isa>;
 
     /// A hart just after reset, about to run the instruction at `pc`.
     fn hart(&self, hart_id: u64, pc: u64, bus: &mut dyn Bus)
@@ -62,6 +90,10 @@ impl<M: Model> Isa for Configured<M> {
         M::configure(&mut self.0, setting, value);
     }
 
+    fn setting(&self, setting: usize) -> u64 {
+        M::setting(&self.0, setting)
+    }
+
     fn disassemble(
         &self,
         bytes: &[u8],
@@ -72,6 +104,38 @@ impl<M: Model> Isa for Configured<M> {
         // Writing to a string cannot fail.
         let _ = M::write_syntax(&instruction, Some(address), text);
         Ok(length)
+    }
+
+    fn disassemble_alias(
+        &self,
+        bytes: &[u8],
+        address: u64,
+        text: &mut String,
+    ) -> Result<usize, DecodeError> {
+        let (instruction, length) = M::decode(&self.0, bytes)?;
+        let _ = M::write_alias(&self.0, &instruction, Some(address), text);
+        Ok(length)
+    }
+
+    fn refused_length(&self, bytes: &[u8]) -> usize {
+        let announced = codec::announced_length::<M>(bytes).filter(|_| M::INFO.length_prefix > 0);
+        announced.unwrap_or(M::INFO.shortest_instruction)
+    }
+
+    fn grammar(&self) -> &'static Grammar {
+        M::GRAMMAR
+    }
+
+    fn assemble(&self, root: usize, parse: &mut Parse, out: &mut Vec<u8>) -> Result<(), Refusal> {
+        M::assemble(&self.0, root, parse, out)
+    }
+
+    fn fill(&self, slot: usize, parse: &mut Parse, fields: &mut Fields) -> Result<(), Refusal> {
+        M::fill(&self.0, slot, parse, fields)
+    }
+
+    fn duplicate(&self) -> Box<dyn Isa> {
+        Box::new(Self(self.0.clone()))
     }
 
     fn hart(

@@ -7,6 +7,7 @@ pub mod bits;
 mod bus;
 pub mod codec;
 pub mod float;
+pub mod grammar;
 mod info;
 mod isa;
 pub mod layout;

@@ -3,6 +3,8 @@
 use std::error::Error;
 use std::fmt::{self, Debug, Display};
 
+use super::grammar::{Grammar, Parse, Refusal};
+use super::layout::Fields;
 use super::{
     AccessKind, Bus, DecodeError, EncodeError, Encoding, Info, OperationVisitor, Planner, Register,
     Site, Step,
@@ -136,11 +138,19 @@ pub trait Model:
     /// Facts about the instruction set.
     const INFO: &'static Info;
 
+    /// The texts that an assembler reads.
+    const GRAMMAR: &'static Grammar = &Grammar::EMPTY;
+
     /// A hart whose storage is all zero, before its `reset` hook.
     fn zeroed(config: Self::Config, hart_id: u64) -> Self;
 
     /// Sets the value at this position in [`Info::settings`], keeping the bits that fit.
     fn configure(config: &mut Self::Config, setting: usize, value: u64);
+
+    /// The value at this position in [`Info::settings`].
+    fn setting(config: &Self::Config, setting: usize) -> u64 {
+        0
+    }
 
     /// Decodes the instruction that `bytes` start with, and gives its length.
     fn decode(
@@ -160,6 +170,36 @@ pub trait Model:
         address: Option<u64>,
         out: &mut impl fmt::Write,
     ) -> fmt::Result;
+
+    /// As [`write_syntax`](Self::write_syntax), but writes the instruction's first alias if it has any.
+    fn write_alias(
+        config: &Self::Config,
+        instruction: &Self::Instruction,
+        address: Option<u64>,
+        out: &mut impl fmt::Write,
+    ) -> fmt::Result {
+        Self::write_syntax(instruction, address, out)
+    }
+
+    /// Without a layout: appends the bytes that a parse of one of the grammar's roots stands for.
+    fn assemble(
+        config: &Self::Config,
+        root: usize,
+        parse: &mut Parse,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Refusal> {
+        Err(Refusal::Unspelled)
+    }
+
+    /// With a layout: fills the fields that a parse of one of the grammar's roots stands for.
+    fn fill(
+        config: &Self::Config,
+        slot: usize,
+        parse: &mut Parse,
+        fields: &mut Fields,
+    ) -> Result<(), Refusal> {
+        Err(Refusal::Unspelled)
+    }
 
     /// Turns an instruction that has an encoding into operations, doing at once all that depends
     /// only on its operands, its site, the context and the configuration.

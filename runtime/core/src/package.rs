@@ -31,6 +31,7 @@ pub fn files() -> impl Iterator<Item = (&'static str, String)> {
         "float/rounding.rs"
         "float/significand.rs"
         "float/soft.rs"
+        "grammar.rs"
         "info.rs"
         "isa.rs"
         "layout.rs"

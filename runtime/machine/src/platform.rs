@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use nml_asm::Architecture;
-use nml_runtime::{Configured, Model};
+use nml_asm::{Architecture, Dialect};
+use nml_runtime::{Configured, Isa, Model};
 
 use crate::Processor;
 
@@ -31,6 +31,14 @@ pub trait Platform {
     fn ram(&self) -> Range<u64> {
         0..1 << 32
     }
+
+    /// The conventions of the assembly language of one of its processors.
+    fn dialect(&self, _isa: &dyn Isa) -> Dialect {
+        Dialect {
+            base: self.ram().start,
+            ..Dialect::default()
+        }
+    }
 }
 
 /// The platform of a generated model that needs no more than the defaults.
@@ -50,13 +58,9 @@ impl<M: Model> Platform for Plain<M> {
 
 /// The end of a message about an unknown name: the one that was probably meant, or else all of them.
 pub fn suggest(name: &str, known: &[&str]) -> String {
-    let name = name.to_ascii_lowercase();
-    let distance = |known: &str| strsim::osa_distance(&name, &known.to_ascii_lowercase());
-    match known.iter().min_by_key(|known| distance(known)) {
-        Some(nearest) if distance(nearest) <= name.len() / 3 => {
-            format!("did you mean `{nearest}`?")
-        }
-        Some(_) => format!("the choices are {}", known.join(", ")),
-        None => "there are none".into(),
+    match nml_asm::nearest(name, known.iter().copied()) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None if known.is_empty() => "there are none".into(),
+        None => format!("the choices are {}", known.join(", ")),
     }
 }

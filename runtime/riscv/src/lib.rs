@@ -1,5 +1,6 @@
 //! The RV32 and RV64 models, generated from the RISC-V specification.
 
+mod dialect;
 mod isa_string;
 mod platform;
 

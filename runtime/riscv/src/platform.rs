@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use nml_asm::Dialect;
 use nml_machine::{Platform, Processor};
-use nml_runtime::Configured;
+use nml_runtime::{Configured, Isa};
 
-use crate::{isa_string, rv32, rv64};
+use crate::{dialect, isa_string, rv32, rv64};
 
 /// The RV32 and RV64 models, on a board with Spike's RAM.
 pub struct RiscV;
@@ -39,5 +40,9 @@ impl Platform for RiscV {
 
     fn ram(&self) -> Range<u64> {
         0x8000_0000..0x1_0000_0000
+    }
+
+    fn dialect(&self, isa: &dyn Isa) -> Dialect {
+        dialect::dialect(isa, self.ram().start)
     }
 }

@@ -4,6 +4,7 @@
 //! before they are read become locals, and all that depends only on operands, the program counter,
 //! the context and the configuration moves to decode time.
 
+mod assembly;
 mod codec;
 mod effects;
 mod expand;
@@ -17,8 +18,10 @@ mod tidy;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use self::assembly::{Assembly, Parser, Pattern, Read, Recognition, Token};
 pub use self::codec::{Arrangement, Codec, Decision, Decoded, Match};
 pub use self::effects::{Callees, Effects, Routine};
+pub use self::expand::Emission;
 use self::expand::{Action, Expander};
 use self::library::Library;
 use self::operation::Operations;
@@ -43,8 +46,10 @@ pub struct Program {
     pub shapes: Shapes,
     /// For each family, its encoder and decoder.
     pub codecs: Vec<Codec>,
-    /// For each family, the assembly text of each form.
+    /// For each family, the assembly text of each form. Pseudo ops have none.
     pub syntaxes: Vec<Vec<Text>>,
+    /// How text is turned into instructions.
+    pub assembly: Assembly,
     /// What to do when each form is decoded: for [`FamilyId::PLANNED`], and for the families of ops
     /// that are planned on their own.
     pub plans: BTreeMap<FamilyId, Vec<Plan>>,
@@ -89,6 +94,7 @@ pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, 
     let mut library = Library::new(&spec, &shapes)?;
     let codecs = codec::codecs(&mut library, warnings)?;
     let syntaxes = syntaxes(&mut library)?;
+    let assembly = assembly::assembly(&mut library, warnings)?;
     let descriptions = (0..spec.exceptions.len())
         .map(|id| Expander::description(&mut library, ExceptionId(id)))
         .collect::<Result<_, _>>()?;
@@ -109,6 +115,7 @@ pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, 
     Ok(Program {
         codecs,
         syntaxes,
+        assembly,
         plans,
         planning_functions: library.planning_functions,
         values: library
@@ -193,8 +200,9 @@ fn add_storage<'s>(
 
 fn syntaxes(library: &mut Library) -> Result<Vec<Vec<Text>>, Diagnostic> {
     let (mut syntaxes, mut is_closed) = (Vec::new(), Vec::new());
-    for family in &library.shapes.families {
-        let forms = family.forms.iter();
+    for (id, family) in library.shapes.families.iter().enumerate() {
+        let is_printed = library.shapes.pseudos != Some(FamilyId(id));
+        let forms = family.forms.iter().filter(|_| is_printed);
         let forms = forms.map(|form| Expander::syntax(library, form, &is_closed));
         let forms = forms.collect::<Result<Vec<_>, _>>()?;
         is_closed.push(forms.iter().all(|syntax| syntax.is_closed));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
-use crate::{Declaration, Diagnostic, ParameterType, RuleId, RuleKind, Spec, Type};
+use crate::{Declaration, Diagnostic, ParameterType, Path, RuleId, RuleKind, Spec, Type};
 
 /// The most forms that a specification can have, in all its families together.
 const MAX_FORMS: usize = 65_536;
@@ -38,6 +38,10 @@ pub struct Shapes {
     pub planned: Family,
     /// The way to each of those forms.
     pub routes: Vec<Route>,
+    /// The family of the aliases, if there are any.
+    pub aliases: Option<FamilyId>,
+    /// The family of the pseudo ops that have an image, if there are any.
+    pub pseudos: Option<FamilyId>,
 }
 
 /// A form of instruction, and the forms of operands within it.
@@ -56,6 +60,8 @@ pub struct Family {
     pub declaration: Declaration,
     /// In the order that they are tried when decoding.
     pub forms: Vec<Form>,
+    /// The label modes among its alternatives, which only the assembler knows.
+    pub labels: Vec<Form>,
 }
 
 /// One alternative of a family. An instruction with exactly one op parameter only wraps that one,
@@ -107,6 +113,13 @@ impl Shapes {
             families: BTreeMap::new(),
             forms: 0,
         };
+        builder.shapes.aliases =
+            builder.shorthands("Alias", "Another way to write an instruction.", true)?;
+        builder.shapes.pseudos = builder.shorthands(
+            "Pseudo",
+            "Text that the assembler turns into instructions.",
+            false,
+        )?;
         let span = spec.roots.first().map(|&root| spec[root].declaration.span);
         let declaration = Declaration {
             name: "Instruction".into(),
@@ -132,6 +145,24 @@ impl Shapes {
             if self[family].forms.first().is_some_and(|form| !spec[form.rule].is_mode))
     }
 
+    /// Whether a family is that of the aliases or of the pseudo ops, which have no codec.
+    pub fn is_shorthand(&self, family: FamilyId) -> bool {
+        [self.aliases, self.pseudos].contains(&Some(family))
+    }
+
+    /// The operands that are families, among fields at `path` and the records in them.
+    pub(super) fn choices(&self, fields: &[Field], path: &[usize]) -> Vec<(Path, FamilyId)> {
+        let choices = fields.iter().enumerate().map(|(position, field)| {
+            let path = [path, &[position]].concat();
+            match field.ty {
+                FieldType::Immediate(_) => Vec::new(),
+                FieldType::Record(rule) => self.choices(&self.records[&rule], &path),
+                FieldType::Family(family) => vec![(path, family)],
+            }
+        });
+        choices.flatten().collect()
+    }
+
     /// The family of whole instructions.
     pub fn instructions(&self) -> FamilyId {
         FamilyId(self.families.len() - 1)
@@ -154,8 +185,60 @@ impl Builder<'_> {
     ) -> Result<FamilyId, Diagnostic> {
         let mut forms = Vec::new();
         self.add_forms(&mut forms, rules, unwraps.then_some(&[]), &[])?;
-        self.shapes.families.push(Family { declaration, forms });
+        let mut labels = self.leaves(rules);
+        labels.retain(|&rule| self.spec[rule].is_pseudo && self.spec[rule].is_mode);
+        let labels = self.plain_forms(labels)?;
+        self.shapes.families.push(Family {
+            declaration,
+            forms,
+            labels,
+        });
         Ok(self.shapes.instructions())
+    }
+
+    /// Adds the family of the aliases or of the other pseudo ops, unless it would be empty.
+    fn shorthands(
+        &mut self,
+        name: &str,
+        doc: &str,
+        is_alias: bool,
+    ) -> Result<Option<FamilyId>, Diagnostic> {
+        let rules = self.spec.rules.iter().enumerate().filter(|(_, rule)| {
+            let is_wanted = matches!(&rule.kind, RuleKind::And(it) if it.image.is_some() && it.is_alias == is_alias);
+            is_wanted && rule.is_pseudo && !rule.is_mode
+        });
+        let forms = self.plain_forms(rules.map(|(id, _)| RuleId(id)).collect())?;
+        if forms.is_empty() {
+            return Ok(None);
+        }
+        let declaration = Declaration {
+            name: name.into(),
+            doc: doc.into(),
+            ..Declaration::default()
+        };
+        self.shapes.families.push(Family {
+            declaration,
+            forms,
+            labels: Vec::new(),
+        });
+        Ok(Some(FamilyId(self.shapes.families.len() - 1)))
+    }
+
+    /// The forms of AND-rules that wrap nothing.
+    fn plain_forms(&mut self, rules: Vec<RuleId>) -> Result<Vec<Form>, Diagnostic> {
+        let mut forms = Vec::new();
+        for rule in rules {
+            self.count_form(rule)?;
+            let (wrappers, fields) = (Vec::new(), self.fields(rule, None)?);
+            if !fields.iter().any(|field| self.is_uninhabited(field.ty)) {
+                forms.push(Form {
+                    wrappers,
+                    rule,
+                    fields,
+                });
+            }
+        }
+        Ok(forms)
     }
 
     /// `wrappers` are those passed so far, or `None` if no rule counts as one.
@@ -239,12 +322,20 @@ impl Builder<'_> {
 
     /// The AND-rules that these rules stand for, without those that are never decoded.
     fn alternatives(&self, rules: &[RuleId]) -> Vec<RuleId> {
+        let mut leaves = self.leaves(rules);
+        leaves.retain(|&rule| !self.spec[rule].is_pseudo);
+        leaves
+    }
+
+    /// The AND-rules that these rules stand for, apart from those in an OR-rule of pseudo ops.
+    fn leaves(&self, rules: &[RuleId]) -> Vec<RuleId> {
         let mut found = Vec::new();
         let mut seen = BTreeSet::new();
         let mut waiting: Vec<_> = rules.iter().rev().copied().collect();
         while let Some(rule) = waiting.pop() {
             match &self.spec[rule].kind {
-                _ if self.spec[rule].is_pseudo || !seen.insert(rule) => {}
+                _ if !seen.insert(rule) => {}
+                RuleKind::Or(_) if self.spec[rule].is_pseudo => {}
                 RuleKind::And(_) => found.push(rule),
                 RuleKind::Or(alternatives) => waiting.extend(alternatives.iter().rev()),
             }

@@ -24,7 +24,7 @@ struct Part {
 struct Search<'a> {
     encoder: &'a Encoder<'a>,
     layout: &'a Layout<'a>,
-    taken: Vec<usize>,
+    taken: Vec<&'a Choice>,
     steps: usize,
     /// The failure that came with the most operations in place, and how many those were.
     deepest: (usize, Option<Failure>),
@@ -32,7 +32,9 @@ struct Search<'a> {
 
 impl Encoder<'_> {
     pub fn bundle(&self, layout: &Layout, operations: &[Operation]) -> Result<Encoding, Failure> {
-        let parts = operations.iter().map(|operation| self.part(layout, operation));
+        let parts = operations
+            .iter()
+            .map(|operation| self.part(layout, operation));
         let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
         // Those with few choices go first, so that the others make way for them.
         parts.sort_by_key(|part| part.choices.len());
@@ -46,9 +48,15 @@ impl Encoder<'_> {
         let found = search.place(&parts, layout.blank());
         let position = operations.first().map(|it| it.position).unwrap_or_default();
         found.ok_or_else(|| match search.deepest.1 {
-            _ if search.steps > limits::SEARCH_STEPS => Failure { position, cause: Cause::TooManySteps },
+            _ if search.steps > limits::SEARCH_STEPS => Failure {
+                position,
+                cause: Cause::TooManySteps,
+            },
             Some(failure) => failure,
-            None => Failure { position, cause: Cause::Undecodable },
+            None => Failure {
+                position,
+                cause: Cause::Undecodable,
+            },
         })
     }
 
@@ -58,9 +66,14 @@ impl Encoder<'_> {
         for reading in self.pending.readings(operation) {
             let (slot, mut values) = (reading.root as usize, Vec::new());
             self.resolve(operation, reading, &mut values)?;
-            match self.isa.fill(slot, &mut self.parse(&values), &mut layout.blank()) {
+            match self
+                .isa
+                .fill(slot, &mut self.parse(&values), &mut layout.blank())
+            {
                 Ok(()) => choices.push(Choice { slot, values }),
-                Err(refusal) => self.refused(operation, reading, &values, refusal).keep_in(&mut failure),
+                Err(refusal) => self
+                    .refused(operation, reading, &values, refusal)
+                    .keep_in(&mut failure),
             }
         }
         let position = operation.position;
@@ -71,22 +84,22 @@ impl Encoder<'_> {
     }
 }
 
-impl Search<'_> {
-    fn place(&mut self, parts: &[Part], fields: Fields) -> Option<Encoding> {
+impl<'a> Search<'a> {
+    fn place(&mut self, parts: &'a [Part], fields: Fields) -> Option<Encoding> {
         let Some((part, later)) = parts.split_first() else {
-            let encoding = self.layout.pack(fields).ok()?;
-            let decoded = self.encoder.isa.disassemble(encoding.as_bytes(), 0, &mut String::new());
-            if decoded != Ok(encoding.as_bytes().len()) {
-                self.deepest = (usize::MAX, None);
-                return None;
-            }
-            return Some(encoding);
+            let encoding = self.layout.pack(fields).ok().filter(|it| self.is_valid(it));
+            self.deepest = (usize::MAX, None);
+            return encoding;
         };
         // Looking ahead spares trying every choice of the operations in between.
         for other in later {
             let mut causes = Vec::new();
             let mut attempts = other.choices.iter();
-            if attempts.all(|it| self.add(it, &fields).map_err(|cause| causes.push(cause)).is_err()) {
+            if attempts.all(|it| {
+                self.add(it, &fields)
+                    .map_err(|cause| causes.push(cause))
+                    .is_err()
+            }) {
                 causes.into_iter().for_each(|cause| self.note(other, cause));
                 return None;
             }
@@ -94,7 +107,7 @@ impl Search<'_> {
         for choice in &part.choices {
             match self.add(choice, &fields) {
                 Ok(fields) => {
-                    self.taken.push(choice.slot);
+                    self.taken.push(choice);
                     let found = self.place(later, fields);
                     self.taken.pop();
                     if found.is_some() {
@@ -107,18 +120,35 @@ impl Search<'_> {
         None
     }
 
+    /// Whether the bytes decode, and the operations whose text depends on fields agree with them.
+    fn is_valid(&self, encoding: &Encoding) -> bool {
+        let (isa, bytes) = (self.encoder.isa, encoding.as_bytes());
+        let Ok((fields, _)) = self.layout.unpack(bytes) else {
+            return false;
+        };
+        isa.disassemble(bytes, 0, &mut String::new()) == Ok(bytes.len())
+            && self.taken.iter().all(|choice| {
+                let mut parse = self.encoder.parse(&choice.values).within(&fields);
+                isa.fill(choice.slot, &mut parse, &mut self.layout.blank())
+                    .is_ok()
+            })
+    }
+
     /// The fields with one more operation in them.
     fn add(&mut self, choice: &Choice, fields: &Fields) -> Result<Fields, Cause> {
         self.steps += 1;
         if self.steps > limits::SEARCH_STEPS {
             return Err(Cause::TooManySteps);
-        } else if self.taken.contains(&choice.slot) {
+        } else if self.taken.iter().any(|taken| taken.slot == choice.slot) {
             return Err(Cause::NoSlot);
         }
         let (mut fields, mut parse) = (fields.clone(), self.encoder.parse(&choice.values));
         let filled = self.encoder.isa.fill(choice.slot, &mut parse, &mut fields);
-        let packed = filled.and_then(|()| self.layout.pack(fields.clone()).map_err(Refusal::Encode));
-        packed.map(|_| fields).map_err(|refusal| Cause::Refused(refusal, 0))
+        let packed =
+            filled.and_then(|()| self.layout.pack(fields.clone()).map_err(Refusal::Encode));
+        packed
+            .map(|_| fields)
+            .map_err(|refusal| Cause::Refused(refusal, 0))
     }
 
     fn note(&mut self, part: &Part, cause: Cause) {

@@ -174,7 +174,9 @@ impl<'a> Cursor<'a> {
         let digits = self.text[start..].iter().take(most);
         let digits = digits.map_while(|&it| char::from(it).to_digit(radix.into()));
         self.at = start + digits.clone().count();
-        digits.fold(0, |code, it| code.wrapping_mul(radix).wrapping_add(it as u8))
+        digits.fold(0, |code, it| {
+            code.wrapping_mul(radix).wrapping_add(it as u8)
+        })
     }
 }
 

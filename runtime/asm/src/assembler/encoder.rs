@@ -52,7 +52,9 @@ impl Encoder<'_> {
     pub fn encode(&self, operations: &[Operation], scratch: &mut Scratch) -> Result<(), Failure> {
         scratch.bytes.clear();
         let Some(layout) = &self.info.layout else {
-            return operations.iter().try_for_each(|only| self.choose(only, scratch));
+            return operations
+                .iter()
+                .try_for_each(|only| self.choose(only, scratch));
         };
         let encoding = self.bundle(layout, operations)?;
         scratch.bytes.extend(encoding.as_bytes());
@@ -61,7 +63,11 @@ impl Encoder<'_> {
 
     /// Takes the first of the shortest encodings.
     fn choose(&self, operation: &Operation, scratch: &mut Scratch) -> Result<(), Failure> {
-        let Scratch { values, trial, bytes } = scratch;
+        let Scratch {
+            values,
+            trial,
+            bytes,
+        } = scratch;
         let (mut is_found, mut failure) = (false, None);
         let (mut resolved, mut wants_longest) = (None, false);
         for reading in self.pending.readings(operation) {
@@ -71,7 +77,10 @@ impl Encoder<'_> {
             }
             values[0] = reading.pattern.into();
             trial.clear();
-            match self.isa.assemble(reading.root as usize, &mut self.parse(values), trial) {
+            match self
+                .isa
+                .assemble(reading.root as usize, &mut self.parse(values), trial)
+            {
                 Ok(()) => {
                     let (new, old) = (trial.len(), bytes.len());
                     if !is_found || (new != old && (new > old) == wants_longest) {
@@ -83,7 +92,9 @@ impl Encoder<'_> {
                     }
                 }
                 Err(_) if is_found => {}
-                Err(refusal) => self.refused(operation, reading, values, refusal).keep_in(&mut failure),
+                Err(refusal) => self
+                    .refused(operation, reading, values, refusal)
+                    .keep_in(&mut failure),
             }
         }
         failure.filter(|_| !is_found).map_or(Ok(()), Err)
@@ -91,12 +102,20 @@ impl Encoder<'_> {
 
     /// Puts the numbers of a reading's parse in `values`.
     #[inline]
-    pub fn resolve(&self, operation: &Operation, reading: &Reading, values: &mut Vec<i64>) -> Result<(), Failure> {
+    pub fn resolve(
+        &self,
+        operation: &Operation,
+        reading: &Reading,
+        values: &mut Vec<i64>,
+    ) -> Result<(), Failure> {
         values.clear();
         values.push(reading.pattern.into());
         for item in self.pending.items(reading) {
             values.push(self.values.get(item.value).map_err(|unknown| Failure {
-                position: Position { at: item.at, ..operation.position },
+                position: Position {
+                    at: item.at,
+                    ..operation.position
+                },
                 cause: Cause::Unknown(unknown),
             })?);
         }
@@ -108,11 +127,21 @@ impl Encoder<'_> {
         Parse::new(values, self.address, self.info.address_bits)
     }
 
-    pub fn refused(&self, operation: &Operation, reading: &Reading, values: &[i64], refusal: Refusal) -> Failure {
+    pub fn refused(
+        &self,
+        operation: &Operation,
+        reading: &Reading,
+        values: &[i64],
+        refusal: Refusal,
+    ) -> Failure {
         let (mut place, mut value) = (operation.position, 0);
         if let Refusal::OutOfRange { position, kind, .. } = refusal {
             place.at = self.pending.items(reading)[position - 1].at;
-            let origin = if kind == Kind::Target { self.address } else { 0 };
+            let origin = if kind == Kind::Target {
+                self.address
+            } else {
+                0
+            };
             value = values[position].wrapping_sub_unsigned(origin);
         }
         Failure {
@@ -136,7 +165,12 @@ impl Cause {
         match self {
             Self::Refused(Refusal::Unspelled, _) => (0, 0, 0),
             Self::NoSlot => (1, 0, 0),
-            Self::Refused(Refusal::OutOfRange { position, width, .. }, _) => (2, position, width),
+            Self::Refused(
+                Refusal::OutOfRange {
+                    position, width, ..
+                },
+                _,
+            ) => (2, position, width),
             Self::Refused(Refusal::Encode(EncodeError::Conflict { .. }), _) => (4, 0, 0),
             Self::Refused(Refusal::Encode(EncodeError::NoRoom), _) => (5, 0, 0),
             Self::Refused(Refusal::Encode(_), _) => (3, 0, 0),

@@ -52,7 +52,12 @@ impl Values {
     pub fn get(&self, value: Value) -> Result<i64, Unknown> {
         match value {
             Value::Known(value) => Ok(value),
-            Value::Later(node) => self.0.get(node.0 as usize).copied().flatten().unwrap_or(Ok(0)),
+            Value::Later(node) => self
+                .0
+                .get(node.0 as usize)
+                .copied()
+                .flatten()
+                .unwrap_or(Ok(0)),
         }
     }
 }
@@ -120,7 +125,11 @@ impl Unknown {
                 let known = expressions.symbols.defined_names();
                 let meant = nearest(&String::from_utf8_lossy(name), known);
                 let hint = meant.map(|it| format!("; did you mean {}?", quoted(it.as_bytes())));
-                format!("{} is not defined{}", quoted(name), hint.unwrap_or_default())
+                format!(
+                    "{} is not defined{}",
+                    quoted(name),
+                    hint.unwrap_or_default()
+                )
             }
             Self::Circular => "this value is defined in terms of itself".into(),
             Self::TooDeep => format!(

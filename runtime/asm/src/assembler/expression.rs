@@ -190,7 +190,10 @@ impl Expressions {
         let at = cursor.start();
         if depth > limits::EXPRESSION_DEPTH {
             let most = limits::EXPRESSION_DEPTH;
-            return fault(at, format!("an expression can nest at most {most} levels deep"));
+            return fault(
+                at,
+                format!("an expression can nest at most {most} levels deep"),
+            );
         }
         let (operator, left) = match cursor.peek() {
             Some(b'0'..=b'9') => return self.number(cursor),
@@ -239,7 +242,10 @@ impl Expressions {
         };
         match value {
             Some(value) => Ok(Value::Known(value.cast_signed())),
-            None => fault(at, format!("{} is not a number of at most 64 bits", quoted(word))),
+            None => fault(
+                at,
+                format!("{} is not a number of at most 64 bits", quoted(word)),
+            ),
         }
     }
 
@@ -274,13 +280,18 @@ impl Expressions {
             if self.relocations.is_empty() {
                 return start.expected("an expression");
             }
-            let names = self.relocations.iter().map(|it| format!(", `%{}`", it.name));
+            let names = self
+                .relocations
+                .iter()
+                .map(|it| format!(", `%{}`", it.name));
             return start.expected(&format!("an expression{}", String::from_iter(names)));
         };
         self.relocation_uses += 1;
         let argument = self.parenthesized(cursor, depth)?;
         let (argument, here) = (self.node(argument), self.add(Node::Address(self.here)));
-        Ok(Value::Later(self.add(Node::Relocation(function, argument, here))))
+        Ok(Value::Later(
+            self.add(Node::Relocation(function, argument, here)),
+        ))
     }
 }
 

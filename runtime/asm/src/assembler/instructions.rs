@@ -48,7 +48,13 @@ impl Assembly<'_> {
         let position = self.position(cursor.at);
         let alone = self.open.is_none().then(|| self.begin(position));
         let trie = &self.assembler.trie;
-        let mut matcher = Matcher::new(trie, &mut self.expressions, &mut self.pending, &mut self.path, cursor);
+        let mut matcher = Matcher::new(
+            trie,
+            &mut self.expressions,
+            &mut self.pending,
+            &mut self.path,
+            cursor,
+        );
         let result = match matcher.read(position) {
             Ok(false) if is_optional => return None,
             Ok(false) => matcher.explain(),
@@ -115,8 +121,15 @@ impl Assembly<'_> {
         let Err(failure) = encoder.encode(operations, &mut self.scratch) else {
             return true;
         };
-        let position = if operations.is_empty() { open.position } else { failure.position };
-        self.report(position, failure.cause.explain(&self.expressions, self.info));
+        let position = if operations.is_empty() {
+            open.position
+        } else {
+            failure.position
+        };
+        self.report(
+            position,
+            failure.cause.explain(&self.expressions, self.info),
+        );
         false
     }
 }

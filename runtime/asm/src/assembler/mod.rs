@@ -63,7 +63,11 @@ impl<'a> Assembler<'a> {
     }
 
     /// Assembles the contents of the file at `path`.
-    pub fn assemble(&self, path: impl AsRef<Path>, text: impl Into<Vec<u8>>) -> Result<Executable, Vec<Diagnostic>> {
+    pub fn assemble(
+        &self,
+        path: impl AsRef<Path>,
+        text: impl Into<Vec<u8>>,
+    ) -> Result<Executable, Vec<Diagnostic>> {
         let mut assembly = Assembly::new(self);
         assembly.read_program(path.as_ref(), text.into());
         let executable = (!assembly.is_stopped).then(|| assembly.link());

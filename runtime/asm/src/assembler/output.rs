@@ -13,7 +13,10 @@ impl Assembly<'_> {
     pub(super) fn executable(&mut self, order: &[usize], pass: &Pass) -> Option<Executable> {
         self.check_gaps(pass);
         self.check_sizes(order)?;
-        let mut contents = Vec::from_iter((self.sections.all.iter().zip(&pass.contents)).map(|(section, encoded)| self.bytes(section, encoded)));
+        let mut contents = Vec::from_iter(
+            (self.sections.all.iter().zip(&pass.contents))
+                .map(|(section, encoded)| self.bytes(section, encoded)),
+        );
         self.patch(&mut contents, pass);
 
         let (mut sections, mut positions) = (Vec::new(), vec![None; order.len()]);
@@ -50,7 +53,9 @@ impl Assembly<'_> {
         let mut errors = Vec::new();
         for section in &self.sections.all {
             for fragment in &section.fragments {
-                let offset = fragment.offset.saturating_add(fragment.total - fragment.size);
+                let offset = fragment
+                    .offset
+                    .saturating_add(fragment.total - fragment.size);
                 if let Content::Gap(gap, _) = fragment.content
                     && let Err(error) = gap.size(section.address, offset, &pass.values)
                 {
@@ -87,7 +92,10 @@ impl Assembly<'_> {
             let message = if stored > limits::OUTPUT_SIZE.into() {
                 too_large()
             } else if end - 1 > last.min(u64::MAX - 1).into() {
-                format!("the section `{}` ends past the last address, {last:#x}", section.name)
+                format!(
+                    "the section `{}` ends past the last address, {last:#x}",
+                    section.name
+                )
             } else {
                 continue;
             };
@@ -128,7 +136,8 @@ impl Assembly<'_> {
             let offset = self.sections.address(patch.location) - self.sections.all[section].address;
             let value = pass.values.get(patch.value);
             match value.map(|value| number_bytes(value, patch.size, self.info.byte_order)) {
-                Ok(Ok(bytes)) => contents[section][offset as usize..][..patch.size].copy_from_slice(bytes.as_bytes()),
+                Ok(Ok(bytes)) => contents[section][offset as usize..][..patch.size]
+                    .copy_from_slice(bytes.as_bytes()),
                 Ok(Err(message)) => self.report(patch.position, message),
                 Err(unknown) => self.report_cause(patch.position, Cause::Unknown(unknown)),
             }
@@ -136,11 +145,19 @@ impl Assembly<'_> {
     }
 
     /// The entry of a symbol that has a value. `positions` says where each section went.
-    fn symbol(&self, symbol: &Symbol, positions: &[Option<usize>], pass: &Pass) -> Option<crate::Symbol> {
+    fn symbol(
+        &self,
+        symbol: &Symbol,
+        positions: &[Option<usize>],
+        pass: &Pass,
+    ) -> Option<crate::Symbol> {
         let (value, location) = match symbol.definition {
             Definition::Missing => return None,
             Definition::Label(location) => (self.sections.address(location), Some(location)),
-            Definition::Value(value) => (pass.values.get(value).ok()?.cast_unsigned(), self.expressions.location(value)),
+            Definition::Value(value) => (
+                pass.values.get(value).ok()?.cast_unsigned(),
+                self.expressions.location(value),
+            ),
         };
         let size = symbol.size.and_then(|size| pass.values.get(size).ok());
         Some(crate::Symbol {

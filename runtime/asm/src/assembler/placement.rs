@@ -43,7 +43,10 @@ impl Assembly<'_> {
         }
         if let Some(position) = pass.changed {
             let most = limits::PASSES;
-            self.report(position, format!("the size of this has not settled after {most} passes"));
+            self.report(
+                position,
+                format!("the size of this has not settled after {most} passes"),
+            );
             return None;
         }
         for failure in std::mem::take(&mut pass.failures) {
@@ -63,7 +66,14 @@ impl Assembly<'_> {
         let section = &mut self.sections.all[section];
         let mut contents = Vec::new();
         for fragment in &mut section.fragments {
-            let (start, least) = (contents.len(), if only_grows { fragment.size as usize } else { 0 });
+            let (start, least) = (
+                contents.len(),
+                if only_grows {
+                    fragment.size as usize
+                } else {
+                    0
+                },
+            );
             let result = match fragment.content {
                 Content::Gap(..) => continue,
                 Content::Variable { value, is_signed } => match pass.values.get(value) {
@@ -71,10 +81,18 @@ impl Assembly<'_> {
                         push_leb128(&mut contents, value, is_signed, least);
                         Ok(())
                     }
-                    Err(unknown) => Err(Failure { position: fragment.position, cause: Cause::Unknown(unknown) }),
+                    Err(unknown) => Err(Failure {
+                        position: fragment.position,
+                        cause: Cause::Unknown(unknown),
+                    }),
                 },
-                Content::Instruction { ref operations, variant } => {
-                    let offset = fragment.offset.wrapping_add(fragment.total.wrapping_sub(fragment.size));
+                Content::Instruction {
+                    ref operations,
+                    variant,
+                } => {
+                    let offset = fragment
+                        .offset
+                        .wrapping_add(fragment.total.wrapping_sub(fragment.size));
                     let encoder = Encoder {
                         isa: self.variants.get(variant),
                         info: self.info,
@@ -82,7 +100,8 @@ impl Assembly<'_> {
                         values: &pass.values,
                         address: section.address.wrapping_add(offset),
                     };
-                    let operations = &self.pending.operations[operations.start as usize..operations.end as usize];
+                    let operations = &self.pending.operations
+                        [operations.start as usize..operations.end as usize];
                     encoder.encode(operations, &mut self.scratch).map(|()| {
                         contents.extend(&self.scratch.bytes);
                         let end = contents.len();
@@ -154,7 +173,11 @@ pub enum NoSize {
 impl Gap {
     /// Its size at an offset in a section that starts at `base`.
     pub fn size(self, base: u64, offset: u64, values: &Values) -> Result<u64, NoSize> {
-        let get = |value| values.get(value).map_err(|it| NoSize::Unknown(Cause::Unknown(it)));
+        let get = |value| {
+            values
+                .get(value)
+                .map_err(|it| NoSize::Unknown(Cause::Unknown(it)))
+        };
         let size = match self {
             Self::Align(multiple, most) => {
                 let size = offset.wrapping_neg() % multiple;
@@ -162,7 +185,8 @@ impl Gap {
             }
             Self::Size(size) => get(size)?,
             Self::Until(end) => {
-                let is_address = matches!(end, Value::Later(_)) && get(end)?.cast_unsigned() >= base;
+                let is_address =
+                    matches!(end, Value::Later(_)) && get(end)?.cast_unsigned() >= base;
                 let start = offset.wrapping_add(if is_address { base } else { 0 });
                 get(end)?.wrapping_sub_unsigned(start)
             }
@@ -173,7 +197,11 @@ impl Gap {
 
 /// Appends a number in LEB128, in at least `least` bytes.
 pub fn push_leb128(bytes: &mut Vec<u8>, value: i64, is_signed: bool, least: usize) {
-    let mut rest: i128 = if is_signed { value.into() } else { value.cast_unsigned().into() };
+    let mut rest: i128 = if is_signed {
+        value.into()
+    } else {
+        value.cast_unsigned().into()
+    };
     for count in 1.. {
         let low = (rest & 0x7f) as u8;
         rest >>= 7;

@@ -42,7 +42,10 @@ pub struct Fragment {
 
 pub enum Content {
     /// An instruction or the operations of a wide one, and the configuration that it is for.
-    Instruction { operations: Range<u32>, variant: u32 },
+    Instruction {
+        operations: Range<u32>,
+        variant: u32,
+    },
     /// A number in LEB128.
     Variable { value: Value, is_signed: bool },
     /// Without a byte to fill it, a gap in code holds instructions that do nothing.
@@ -82,7 +85,8 @@ pub struct Section {
 
 impl Section {
     pub fn size(&self) -> u64 {
-        self.length.saturating_add(self.fragments.last().map_or(0, |last| last.total))
+        self.length
+            .saturating_add(self.fragments.last().map_or(0, |last| last.total))
     }
 
     pub fn is_zeros(&self) -> bool {
@@ -105,17 +109,28 @@ pub struct Sections {
 }
 
 pub fn too_large() -> String {
-    format!("a program can have at most {} MiB of code and data", limits::OUTPUT_SIZE >> 20)
+    format!(
+        "a program can have at most {} MiB of code and data",
+        limits::OUTPUT_SIZE >> 20
+    )
 }
 
 impl Sections {
     /// Makes the section with this name current. The other arguments describe it if it is new.
-    pub fn enter(&mut self, name: &str, kind: Option<SectionKind>, position: Position) -> Result<(), String> {
+    pub fn enter(
+        &mut self,
+        name: &str,
+        kind: Option<SectionKind>,
+        position: Position,
+    ) -> Result<(), String> {
         if let Some(&known) = self.by_name.get(name) {
             self.current = known;
             return Ok(());
         } else if self.all.len() == limits::SECTIONS {
-            return Err(format!("a program can have at most {} sections", limits::SECTIONS));
+            return Err(format!(
+                "a program can have at most {} sections",
+                limits::SECTIONS
+            ));
         }
         self.current = self.all.len();
         self.by_name.insert(name.into(), self.current);
@@ -151,7 +166,9 @@ impl Sections {
     pub fn address(&self, location: Location) -> u64 {
         let section = &self.all[location.section as usize];
         let earlier = section.fragments[..location.fragments as usize].last();
-        let offset = location.offset.wrapping_add(earlier.map_or(0, |it| it.total));
+        let offset = location
+            .offset
+            .wrapping_add(earlier.map_or(0, |it| it.total));
         section.address.wrapping_add(offset)
     }
 
@@ -162,7 +179,10 @@ impl Sections {
 
     #[inline]
     pub fn repeat(&mut self, bytes: &[u8], times: u64) -> Result<(), String> {
-        let (section, size) = (&mut self.all[self.current], times.saturating_mul(bytes.len() as u64));
+        let (section, size) = (
+            &mut self.all[self.current],
+            times.saturating_mul(bytes.len() as u64),
+        );
         if section.is_zeros() {
             if bytes.iter().any(|&byte| byte != 0) {
                 return Err(section.holds_only_zeros());
@@ -180,7 +200,12 @@ impl Sections {
         Ok(())
     }
 
-    pub fn add_fragment(&mut self, content: Content, size: u64, position: Position) -> Result<(), String> {
+    pub fn add_fragment(
+        &mut self,
+        content: Content,
+        size: u64,
+        position: Position,
+    ) -> Result<(), String> {
         let section = self.current();
         if section.is_zeros() && !matches!(content, Content::Gap(_, None | Some(0))) {
             return Err(section.holds_only_zeros());

@@ -55,14 +55,22 @@ impl Punctuation {
             let message = message.into();
             faults.push(Fault { at, message });
         };
-        while let Some(skipped) = text[at..].iter().position(|&it| is_special[usize::from(it)]) {
+        while let Some(skipped) = text[at..]
+            .iter()
+            .position(|&it| is_special[usize::from(it)])
+        {
             at += skipped;
             let (before, rest) = text.split_at_mut(at);
-            let starts_line = || matches!(before.iter().rfind(|&&it| it != b' '), None | Some(b'\n'));
+            let starts_line =
+                || matches!(before.iter().rfind(|&&it| it != b' '), None | Some(b'\n'));
             at += match *rest {
                 [b'"', ..] => string_length(rest),
-                [b'\'', b'\\', next, ..] if next != b'\n' => 3 + usize::from(rest.get(3) == Some(&b'\'')),
-                [b'\'', next, ..] if !next.is_ascii_control() => 2 + usize::from(rest.get(2) == Some(&b'\'')),
+                [b'\'', b'\\', next, ..] if next != b'\n' => {
+                    3 + usize::from(rest.get(3) == Some(&b'\''))
+                }
+                [b'\'', next, ..] if !next.is_ascii_control() => {
+                    2 + usize::from(rest.get(2) == Some(&b'\''))
+                }
                 [b'/', b'*', ..] => {
                     let end = memchr::memmem::find(&rest[2..], b"*/").map(|end| end + 4);
                     if end.is_none() {
@@ -73,12 +81,17 @@ impl Punctuation {
                 [b'#', ..] if starts_line() => {
                     let word = rest[1..].split(|&it| !is_word(it)).next();
                     if word.is_some_and(|word| PREPROCESSOR_DIRECTIVES.contains(&word)) {
-                        report(at, "this line needs the C preprocessor; run `cpp` on the file first");
+                        report(
+                            at,
+                            "this line needs the C preprocessor; run `cpp` on the file first",
+                        );
                     }
                     blank(rest, memchr::memchr(b'\n', rest))
                 }
                 [b'/', b'/', ..] => blank(rest, memchr::memchr(b'\n', rest)),
-                [first, ..] if Some(first) == self.comment => blank(rest, memchr::memchr(b'\n', rest)),
+                [first, ..] if Some(first) == self.comment => {
+                    blank(rest, memchr::memchr(b'\n', rest))
+                }
                 [b';', ..] if self.semicolon_separates => {
                     rest[0] = SEPARATOR;
                     1
@@ -125,7 +138,10 @@ impl<'a> Iterator for Statements<'a> {
     #[inline]
     fn next(&mut self) -> Option<Cursor<'a>> {
         let at = self.rest.start;
-        let rest = self.text.get(self.rest.clone()).filter(|it| !it.is_empty())?;
+        let rest = self
+            .text
+            .get(self.rest.clone())
+            .filter(|it| !it.is_empty())?;
         let end = at + memchr::memchr2(b'\n', SEPARATOR, rest).unwrap_or(rest.len());
         self.rest.start = (end + 1).min(self.rest.end);
         let text = &self.text[..end];

@@ -103,7 +103,8 @@ impl Symbols {
     /// The symbols that names stand for at the end, but for those that start with `.L`.
     pub fn visible(&self) -> impl Iterator<Item = &Symbol> {
         let is_current = |(id, symbol): &(u32, &Symbol)| {
-            !symbol.name.starts_with(b".L") && self.by_name.get(&symbol.name) == Some(&SymbolId(*id))
+            !symbol.name.starts_with(b".L")
+                && self.by_name.get(&symbol.name) == Some(&SymbolId(*id))
         };
         (0..).zip(&self.all).filter(is_current).map(|it| it.1)
     }

@@ -201,7 +201,7 @@ impl Chooser<'_> {
 }
 
 /// The images that a text can have, each with the condition under which it does.
-fn alternatives(text: &Text) -> Result<Vec<(Expr, Expr)>, Diagnostic> {
+pub fn alternatives(text: &Text) -> Result<Vec<(Expr, Expr)>, Diagnostic> {
     let mut all = vec![(Expr::from(true), Expr::constant(0, 0))];
     for piece in text {
         let options = piece_alternatives(piece)?;

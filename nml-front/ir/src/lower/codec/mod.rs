@@ -1,6 +1,6 @@
 //! Encoders and decoders, both derived from images.
 
-mod cases;
+pub(super) mod cases;
 mod solve;
 mod tree;
 
@@ -9,7 +9,8 @@ use std::collections::BTreeSet;
 use nml_runtime::{ByteOrder, Encoding};
 
 use self::cases::Case;
-use self::solve::Solution;
+pub(super) use self::cases::{alternatives, join};
+pub(super) use self::solve::Solution;
 pub use self::tree::{Decision, Match};
 use super::expand::{Expander, Image};
 use super::library::Library;
@@ -55,7 +56,7 @@ pub struct Arrangement {
 }
 
 /// An operand as the decoder builds it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decoded {
     /// An immediate.
     Immediate(Type, Expr),
@@ -90,7 +91,7 @@ impl Decoded {
         }
     }
 
-    fn map_exprs(&self, change: &mut impl FnMut(&Expr) -> Expr) -> Self {
+    pub(super) fn map_exprs(&self, change: &mut impl FnMut(&Expr) -> Expr) -> Self {
         let mut all = |fields: &[Self]| fields.iter().map(|it| it.map_exprs(change)).collect();
         match self {
             Self::Record(rule, fields) => Self::Record(*rule, all(fields)),
@@ -110,6 +111,11 @@ pub(super) fn codecs(
     let mut codecs = Vec::<Codec>::new();
     let mut closed_widths = Vec::new();
     for (id, family) in shapes.families.iter().enumerate() {
+        if shapes.is_shorthand(FamilyId(id)) {
+            closed_widths.push(None);
+            codecs.push(Codec::default());
+            continue;
+        }
         // With a layout, an instruction has no image of its own, and is decoded as its slots are.
         let is_instruction = FamilyId(id) == shapes.instructions() && spec.layout.is_none();
         let mut builder = Builder::default();
@@ -312,7 +318,7 @@ fn word(width: u32) -> Expr {
 }
 
 /// An expression over the bits being decoded, with `bits` in their place.
-fn with_word(expr: &Expr, bits: &Expr) -> Expr {
+pub(super) fn with_word(expr: &Expr, bits: &Expr) -> Expr {
     expr.substitute(&mut |part| matches!(part.kind(), ExprKind::Local(_)).then(|| bits.clone()))
 }
 

@@ -9,16 +9,20 @@ mod control;
 mod deferred;
 mod operands;
 mod places;
+mod sequences;
 mod statements;
 mod text;
 mod units;
 mod values;
+mod wordings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use self::operands::Node;
+pub use self::sequences::Emission;
 pub use self::text::Image;
+pub use self::wordings::{Nesting, Part, Wording};
 use super::library::Library;
 use super::shapes::Form;
 use crate::{

@@ -104,6 +104,34 @@ impl<'a, 's> Expander<'a, 's> {
         this.finish().map(|_| image)
     }
 
+    /// That the guards of a form hold and its `init` completes, whatever its families' own say.
+    pub fn guard(library: &'a mut Library<'s>, form: &Form) -> Result<Expr, Diagnostic> {
+        let choices = library.shapes.choices(&form.fields, &[]);
+        let mut this = Self::for_text(library, form, Vec::new());
+        this.text.nested = choices.into_iter().map(|(path, _)| (path, 0)).collect();
+        let root = this.form_node(form, &[]);
+        let guard = this.guards(&Binding::Rule(root.clone()));
+        this.attribute(&root, "init");
+        let guard = guard.and_also(&completes(&this.output));
+        this.finish().map(|_| guard)
+    }
+
+    /// The value of a mode after its `init`, if that follows from its operands alone.
+    pub fn initialized_value(library: &'a mut Library<'s>, form: &Form) -> Option<Expr> {
+        let mut this = Self::for_text(library, form, Vec::new());
+        let mode = this.form_node(form, &[]);
+        this.attribute(&mode, "init");
+        let value = this.spec.and_rule(form.rule).value.as_ref()?;
+        let reads_registers = value.any(&mut |part| match *part.kind() {
+            ExprKind::Storage(id) | ExprKind::Element(id, ..) => {
+                this.spec[id].kind != StorageKind::Variable
+            }
+            _ => false,
+        });
+        let value = this.value(&Frame::of(&mode), value);
+        this.finish().ok().and((!reads_registers).then_some(value))
+    }
+
     /// The value of a mode, if it follows from its operands alone.
     pub(super) fn own_value(library: &'a mut Library<'s>, form: &Form) -> Option<Expr> {
         let mut this = Self::for_text(library, form, Vec::new());
@@ -126,7 +154,11 @@ impl<'a, 's> Expander<'a, 's> {
         this.finish().map(|_| text)
     }
 
-    fn for_text(library: &'a mut Library<'s>, form: &Form, closed: Vec<Option<u32>>) -> Self {
+    pub(super) fn for_text(
+        library: &'a mut Library<'s>,
+        form: &Form,
+        closed: Vec<Option<u32>>,
+    ) -> Self {
         let span = library.spec[form.rule].declaration.span;
         let mut this = Self::new(library, Mode::Text, span);
         this.text.closed_families = closed;
@@ -163,7 +195,7 @@ impl<'a, 's> Expander<'a, 's> {
     }
 
     /// The condition that the guards of a rule and of all its operands hold.
-    fn guards(&mut self, binding: &Binding) -> Expr {
+    pub(super) fn guards(&mut self, binding: &Binding) -> Expr {
         match binding {
             Binding::Immediate(_) => return true.into(),
             Binding::Choice(_, path) if self.text.nested.contains_key(path) => return true.into(),
@@ -209,7 +241,7 @@ impl<'a, 's> Expander<'a, 's> {
         self.with_node(binding, &mut of_node, &choice)
     }
 
-    fn pieces(&mut self, frame: &Frame, pieces: &[Piece]) -> Text {
+    pub(super) fn pieces(&mut self, frame: &Frame, pieces: &[Piece]) -> Text {
         let expanded = pieces.iter();
         let expanded = expanded.filter_map(|piece| self.step(|this| this.piece(frame, piece)));
         expanded.flatten().collect()

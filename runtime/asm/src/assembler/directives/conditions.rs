@@ -24,7 +24,10 @@ impl Assembly<'_> {
 
     pub(in crate::assembler) fn end_conditions(&mut self, outer: Vec<Position>) {
         let open = std::mem::replace(&mut self.expansions.conditions, outer);
-        if let Some(&position) = open.last().filter(|_| !self.is_stopped && !self.expansions.is_leaving()) {
+        if let Some(&position) = open
+            .last()
+            .filter(|_| !self.is_stopped && !self.expansions.is_leaving())
+        {
             self.report(position, NO_END);
         }
     }

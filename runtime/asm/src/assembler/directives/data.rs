@@ -17,9 +17,15 @@ pub fn number_bytes(value: i64, size: usize, order: ByteOrder) -> Result<Encodin
     let bits = 8 * size.min(8);
     let (least, most) = (-1_i128 << (bits - 1), (1 << bits) - 1);
     if !(least..=most).contains(&value.into()) {
-        return Err(format!("expected a number from {least} to {most}, found {value}"));
+        return Err(format!(
+            "expected a number from {least} to {most}, found {value}"
+        ));
     }
-    Ok(Encoding::from_image(i128::from(value).cast_unsigned(), size, order))
+    Ok(Encoding::from_image(
+        i128::from(value).cast_unsigned(),
+        size,
+        order,
+    ))
 }
 
 impl Assembly<'_> {
@@ -35,7 +41,12 @@ impl Assembly<'_> {
             }
             self.number(0, size, at)?;
             let position = self.position(at);
-            self.sections.patches.push(Patch { location, size, value, position });
+            self.sections.patches.push(Patch {
+                location,
+                size,
+                value,
+                position,
+            });
             Ok(())
         })
     }
@@ -71,7 +82,11 @@ impl Assembly<'_> {
                     push_leb128(&mut bytes, value, is_signed, 0);
                     self.sections.append(&bytes)
                 }
-                value => (self.sections).add_fragment(Content::Variable { value, is_signed }, 1, self.position(at)),
+                value => (self.sections).add_fragment(
+                    Content::Variable { value, is_signed },
+                    1,
+                    self.position(at),
+                ),
             };
             located(at, added)
         })
@@ -89,7 +104,10 @@ impl Assembly<'_> {
     }
 
     pub(super) fn space(&mut self, call: &mut Call) -> Read {
-        let (at, size) = (call.operands.start(), self.expressions.read(&mut call.operands)?);
+        let (at, size) = (
+            call.operands.start(),
+            self.expressions.read(&mut call.operands)?,
+        );
         let fill = self.filler(call)?.unwrap_or(0);
         match size {
             Value::Known(size) => located(at, self.sections.repeat(&[fill], count(size, at)?)),
@@ -103,9 +121,16 @@ impl Assembly<'_> {
         let size = call.optional(|cursor| self.count(cursor))?.unwrap_or(1);
         let value = call.optional(|cursor| self.expressions.constant(cursor))?;
         if size > 8 {
-            return fault(at, format!("expected a size of at most 8 bytes, found {size}"));
+            return fault(
+                at,
+                format!("expected a size of at most 8 bytes, found {size}"),
+            );
         }
-        let element = Encoding::from_image(value.unwrap_or(0) as u32, size as usize, self.info.byte_order);
+        let element = Encoding::from_image(
+            value.unwrap_or(0) as u32,
+            size as usize,
+            self.info.byte_order,
+        );
         located(at, self.sections.repeat(element.as_bytes(), times))
     }
 
@@ -123,7 +148,10 @@ impl Assembly<'_> {
     }
 
     pub(super) fn origin(&mut self, call: &mut Call) -> Read {
-        let (at, end) = (call.operands.start(), self.expressions.read(&mut call.operands)?);
+        let (at, end) = (
+            call.operands.start(),
+            self.expressions.read(&mut call.operands)?,
+        );
         let fill = self.filler(call)?.unwrap_or(0);
         self.gap(Gap::Until(end), Some(fill), at)
     }
@@ -134,24 +162,40 @@ impl Assembly<'_> {
         let multiple = match self.expressions.constant(&mut call.operands)? {
             bytes if counts_bytes => alignment(bytes, at)?,
             bits @ 0..=MAX_ALIGNMENT_BITS => 1 << bits,
-            bits => return fault(at, format!("expected a number from 0 to {MAX_ALIGNMENT_BITS}, found {bits}")),
+            bits => {
+                return fault(
+                    at,
+                    format!("expected a number from 0 to {MAX_ALIGNMENT_BITS}, found {bits}"),
+                );
+            }
         };
         let fill = self.filler(call)?;
         let most = call.optional(|cursor| self.count(cursor))?;
         self.align_to(multiple, fill, most.filter(|&most| most > 0), at)
     }
 
-    pub(super) fn align_to(&mut self, multiple: u64, fill: Option<u8>, most: Option<u64>, at: usize) -> Read {
+    pub(super) fn align_to(
+        &mut self,
+        multiple: u64,
+        fill: Option<u8>,
+        most: Option<u64>,
+        at: usize,
+    ) -> Read {
         let section = self.sections.current();
         section.alignment = section.alignment.max(multiple);
-        if multiple == 1 || (section.fragments.is_empty() && section.length.is_multiple_of(multiple)) {
+        if multiple == 1
+            || (section.fragments.is_empty() && section.length.is_multiple_of(multiple))
+        {
             return Ok(());
         }
         self.gap(Gap::Align(multiple, most.unwrap_or(multiple)), fill, at)
     }
 
     pub(super) fn gap(&mut self, gap: Gap, fill: Option<u8>, at: usize) -> Read {
-        located(at, (self.sections).add_fragment(Content::Gap(gap, fill), 0, self.position(at)))
+        located(
+            at,
+            (self.sections).add_fragment(Content::Gap(gap, fill), 0, self.position(at)),
+        )
     }
 
     fn filler(&mut self, call: &mut Call) -> Read<Option<u8>> {
@@ -175,7 +219,10 @@ fn count(value: i64, at: usize) -> Read<u64> {
 /// An alignment that is given in bytes, where 0 asks for none.
 pub fn alignment(bytes: i64, at: usize) -> Read<u64> {
     if bytes.count_ones() > 1 || !(0..=1 << MAX_ALIGNMENT_BITS).contains(&bytes) {
-        return fault(at, format!("expected a power of two up to 2 ** {MAX_ALIGNMENT_BITS}, found {bytes}"));
+        return fault(
+            at,
+            format!("expected a power of two up to 2 ** {MAX_ALIGNMENT_BITS}, found {bytes}"),
+        );
     }
     Ok(bytes.max(1).cast_unsigned())
 }

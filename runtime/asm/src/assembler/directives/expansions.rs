@@ -51,7 +51,10 @@ impl Assembly<'_> {
         if self.expansions.size > limits::EXPANDED_TEXT {
             self.is_stopped = true;
             let most = limits::EXPANDED_TEXT >> 20;
-            return fault(at, format!("macros, repeats and included files can add up to at most {most} MiB"));
+            return fault(
+                at,
+                format!("macros, repeats and included files can add up to at most {most} MiB"),
+            );
         }
         Ok(())
     }
@@ -60,7 +63,10 @@ impl Assembly<'_> {
         if self.expansions.depth == limits::EXPANSION_DEPTH {
             self.is_stopped = true;
             let most = limits::EXPANSION_DEPTH;
-            return fault(at, format!("macros, repeats and included files can nest at most {most} deep"));
+            return fault(
+                at,
+                format!("macros, repeats and included files can nest at most {most} deep"),
+            );
         }
         self.expansions.depth += 1;
         read(self);
@@ -71,7 +77,10 @@ impl Assembly<'_> {
     pub(super) fn repeat(&mut self, call: &mut Call) -> Read {
         let body = body(call, &REPEATS, ".endr")?;
         let times = self.count(&mut call.operands)? as usize;
-        self.spend(times.saturating_mul(body.len().max(limits::LEAST_EXPANSION)), call.at)?;
+        self.spend(
+            times.saturating_mul(body.len().max(limits::LEAST_EXPANSION)),
+            call.at,
+        )?;
         self.nested(call.at, |this| {
             for _ in 0..times {
                 if this.is_stopped || this.expansions.is_leaving() {
@@ -93,9 +102,15 @@ impl Assembly<'_> {
         const OPENING: usize = 1024;
         let (at, name) = (cursor.start(), cursor.string()?);
         let folders = self.assembler.folders.iter().map(PathBuf::as_path);
-        let folders = self.current_file().parent().into_iter().chain(folders).chain([Path::new("")]);
-        let mut paths = folders.map(|folder| folder.join(&*String::from_utf8_lossy(&name)));
-        let Some((size, path)) = paths.find_map(|path| {
+        let folders = self
+            .current_file()
+            .parent()
+            .into_iter()
+            .chain(folders)
+            .chain([Path::new("")]);
+        let paths =
+            Vec::from_iter(folders.map(|folder| folder.join(&*String::from_utf8_lossy(&name))));
+        let Some((size, path)) = paths.into_iter().find_map(|path| {
             let facts = path.metadata().ok().filter(|facts| facts.is_file())?;
             Some((facts.len() as usize, path))
         }) else {

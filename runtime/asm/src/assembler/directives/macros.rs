@@ -34,13 +34,24 @@ impl Assembly<'_> {
         cursor.eat(b',');
         while cursor.peek().is_some() {
             if parameters.len() == limits::MACRO_PARAMETERS {
-                return fault(cursor.at, format!("a macro can have at most {} parameters", parameters.len()));
+                return fault(
+                    cursor.at,
+                    format!("a macro can have at most {} parameters", parameters.len()),
+                );
             }
             parameters.push(parameter(cursor)?);
             cursor.eat(b',');
         }
-        let definition = Macro { parameters, source: self.source, body };
-        match self.expansions.macros.insert(name.into(), Rc::new(definition)) {
+        let definition = Macro {
+            parameters,
+            source: self.source,
+            body,
+        };
+        match self
+            .expansions
+            .macros
+            .insert(name.into(), Rc::new(definition))
+        {
             Some(_) => fault(at, format!("the macro {} is defined already", quoted(name))),
             None => Ok(()),
         }
@@ -62,7 +73,12 @@ impl Assembly<'_> {
         Ok(())
     }
 
-    pub(in crate::assembler) fn call_macro(&mut self, definition: &Macro, at: usize, cursor: Cursor) -> Read {
+    pub(in crate::assembler) fn call_macro(
+        &mut self,
+        definition: &Macro,
+        at: usize,
+        cursor: Cursor,
+    ) -> Read {
         let values = definition.bind(cursor, at)?;
         self.expansions.open_macros += 1;
         let result = self.expand(definition, &values, at);
@@ -72,11 +88,22 @@ impl Assembly<'_> {
     }
 
     /// `.irp name, values`, whose values `split` tells apart.
-    pub(super) fn repeat_over(&mut self, call: &mut Call, split: for<'t> fn(&mut Cursor<'t>) -> Vec<&'t [u8]>) -> Read {
+    pub(super) fn repeat_over(
+        &mut self,
+        call: &mut Call,
+        split: for<'t> fn(&mut Cursor<'t>) -> Vec<&'t [u8]>,
+    ) -> Read {
         let body = body(call, &REPEATS, ".endr")?;
         let name = call.operands.name()?.into();
-        let parameters = vec![Parameter { name, ..Parameter::default() }];
-        let definition = Macro { parameters, source: self.source, body };
+        let parameters = vec![Parameter {
+            name,
+            ..Parameter::default()
+        }];
+        let definition = Macro {
+            parameters,
+            source: self.source,
+            body,
+        };
         call.operands.eat(b',');
         let mut values = split(&mut call.operands);
         values.resize(values.len().max(1), &[]);
@@ -107,7 +134,10 @@ impl Assembly<'_> {
         }
         text.extend(rest);
         let origin = Origin::Expansion {
-            body: Position { source: definition.source, at: definition.body.start as u32 },
+            body: Position {
+                source: definition.source,
+                at: definition.body.start as u32,
+            },
             call: self.position(at),
         };
         self.nested(at, |this| this.read_source(text, origin))
@@ -141,7 +171,10 @@ impl Macro {
         }
         for (value, parameter) in values.iter_mut().zip(&self.parameters) {
             if value.is_empty() && parameter.is_required {
-                return fault(at, format!("expected a value for {}", quoted(&parameter.name)));
+                return fault(
+                    at,
+                    format!("expected a value for {}", quoted(&parameter.name)),
+                );
             } else if value.is_empty() {
                 *value = &parameter.default;
             }
@@ -151,7 +184,10 @@ impl Macro {
 }
 
 fn parameter(cursor: &mut Cursor) -> Read<Parameter> {
-    let mut parameter = Parameter { name: cursor.name()?.into(), ..Parameter::default() };
+    let mut parameter = Parameter {
+        name: cursor.name()?.into(),
+        ..Parameter::default()
+    };
     if cursor.eat(b':') {
         match (*cursor, cursor.word()) {
             (_, b"req") => parameter.is_required = true,
@@ -177,7 +213,9 @@ fn argument<'t>(cursor: &mut Cursor<'t>) -> &'t [u8] {
     while let Some(&byte) = rest.get(length) {
         let spaces = rest[length..].iter().take_while(|&&it| it == b' ').count();
         let starts_word = |next: &u8| is_word(*next) || *next == b'"';
-        let parts_words = spaces > 0 && is_word(rest[length - 1]) && rest.get(length + spaces).is_some_and(starts_word);
+        let parts_words = spaces > 0
+            && is_word(rest[length - 1])
+            && rest.get(length + spaces).is_some_and(starts_word);
         match byte {
             _ if depth == 0 && (byte == b',' || parts_words) => break,
             b'(' | b'[' => depth += 1,

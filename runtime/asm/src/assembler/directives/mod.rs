@@ -110,7 +110,14 @@ impl Assembly<'_> {
     pub(super) fn directive(&mut self, mut operands: Cursor, later: &mut Statements) -> Read {
         let (at, name) = (operands.at, operands.word());
         let is_it = |other: &str| other.as_bytes().eq_ignore_ascii_case(name);
-        let (dialect, mut call) = (&self.assembler.dialect, Call { at, operands, later });
+        let (dialect, mut call) = (
+            &self.assembler.dialect,
+            Call {
+                at,
+                operands,
+                later,
+            },
+        );
         let here = self.sections.here();
         if let Some(&(_, size)) = dialect.data.iter().find(|it| is_it(it.0)) {
             self.numbers(&mut call, size)?;
@@ -118,12 +125,18 @@ impl Assembly<'_> {
             self.switch(&mut call, switch.directive)?;
         } else if dialect.remarks.iter().any(|it| is_it(it)) {
             remark(&mut call)?;
-        } else if let Some((_, handler)) = DIRECTIVES.iter().find(|it| it.0.iter().any(|it| is_it(it))) {
+        } else if let Some((_, handler)) =
+            DIRECTIVES.iter().find(|it| it.0.iter().any(|it| is_it(it)))
+        {
             handler(self, &mut call)?;
         } else {
-            let known = (DIRECTIVES.iter().flat_map(|it| it.0).chain(dialect.remarks).copied())
-                .chain(dialect.data.iter().map(|it| it.0))
-                .chain(dialect.switches.iter().map(|it| it.directive));
+            let known = (DIRECTIVES
+                .iter()
+                .flat_map(|it| it.0)
+                .chain(dialect.remarks)
+                .copied())
+            .chain(dialect.data.iter().map(|it| it.0))
+            .chain(dialect.switches.iter().map(|it| it.directive));
             let meant = nearest(&String::from_utf8_lossy(name), known);
             let hint = meant.map_or(String::new(), |meant| format!("; did you mean `{meant}`?"));
             return fault(at, format!("unknown directive {}{hint}", quoted(name)));
@@ -148,7 +161,8 @@ impl<'a> Call<'a, '_> {
 
     /// The operand after the next comma, unless it is left out.
     fn optional<T>(&mut self, read: impl FnOnce(&mut Cursor<'a>) -> Read<T>) -> Read<Option<T>> {
-        let is_given = self.operands.eat(b',') && !matches!(self.operands.peek(), None | Some(b','));
+        let is_given =
+            self.operands.eat(b',') && !matches!(self.operands.peek(), None | Some(b','));
         is_given.then(|| read(&mut self.operands)).transpose()
     }
 }

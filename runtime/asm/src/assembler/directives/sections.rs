@@ -28,7 +28,9 @@ fn usual_kind(name: &str) -> Option<SectionKind> {
 
 impl Assembly<'_> {
     pub(in crate::assembler) fn start_sections(&mut self) {
-        let entered = self.sections.enter(".text", Some(SectionKind::Code), Position::default());
+        let entered = self
+            .sections
+            .enter(".text", Some(SectionKind::Code), Position::default());
         entered.expect("there is room for one section");
     }
 
@@ -51,7 +53,10 @@ impl Assembly<'_> {
         let name = match call.operands.peek() {
             Some(b'"') => call.operands.string()?,
             None | Some(b',') => return call.operands.expected("the name of a section"),
-            _ => (call.operands.take_while(|byte| !matches!(byte, b',' | b' '))).into(),
+            _ => (call
+                .operands
+                .take_while(|byte| !matches!(byte, b',' | b' ')))
+            .into(),
         };
         let name = String::from_utf8_lossy(&name);
         let flags = call.optional(|cursor| cursor.string())?;
@@ -59,7 +64,10 @@ impl Assembly<'_> {
             let start = *cursor;
             match (cursor.eat(b'@') || cursor.eat(b'%'), cursor.word()) {
                 (true, b"nobits") => Ok(true),
-                (true, b"progbits" | b"note" | b"init_array" | b"fini_array" | b"preinit_array") => Ok(false),
+                (
+                    true,
+                    b"progbits" | b"note" | b"init_array" | b"fini_array" | b"preinit_array",
+                ) => Ok(false),
                 _ => start.expected("`@progbits` or `@nobits`"),
             }
         })?;
@@ -70,7 +78,9 @@ impl Assembly<'_> {
         let kind = match flags {
             None => usual,
             Some(flags) if !flags.contains(&b'a') => None,
-            Some(_) if is_zeros.unwrap_or(usual == Some(SectionKind::Zeros)) => Some(SectionKind::Zeros),
+            Some(_) if is_zeros.unwrap_or(usual == Some(SectionKind::Zeros)) => {
+                Some(SectionKind::Zeros)
+            }
             Some(flags) if flags.contains(&b'x') => Some(SectionKind::Code),
             Some(flags) if flags.contains(&b'w') => Some(SectionKind::Data),
             Some(_) => Some(SectionKind::Constants),

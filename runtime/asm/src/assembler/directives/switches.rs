@@ -54,7 +54,12 @@ impl Assembly<'_> {
             (b"push", _) => self.variants.pushed.push(self.variants.current),
             (b"pop", _) => match self.variants.pushed.pop() {
                 Some(variant) => self.variants.current = variant,
-                None => return fault(call.at, format!("there is no `{directive} push` before this")),
+                None => {
+                    return fault(
+                        call.at,
+                        format!("there is no `{directive} push` before this"),
+                    );
+                }
             },
             (_, Some(switch)) => {
                 if let Some((name, value)) = switch.setting {

@@ -14,7 +14,11 @@ const COMMON_ALIGNMENT: u64 = 16;
 
 impl Assembly<'_> {
     pub(super) fn mark(&mut self, call: &mut Call, change: fn(&mut Symbol)) -> Read {
-        call.each(|cursor| cursor.name().map(|name| change(self.expressions.symbols.entry(name))))
+        call.each(|cursor| {
+            cursor
+                .name()
+                .map(|name| change(self.expressions.symbols.entry(name)))
+        })
     }
 
     pub(super) fn symbol_type(&mut self, call: &mut Call) -> Read {
@@ -67,7 +71,11 @@ impl Assembly<'_> {
         self.define(name, Definition::Value(value), at)
     }
 
-    fn name_and_value<'t>(&mut self, cursor: &mut Cursor<'t>, separator: u8) -> Read<(&'t [u8], Value)> {
+    fn name_and_value<'t>(
+        &mut self,
+        cursor: &mut Cursor<'t>,
+        separator: u8,
+    ) -> Read<(&'t [u8], Value)> {
         let name = cursor.name()?;
         cursor.expect(separator)?;
         Ok((name, self.expressions.read(cursor)?))
@@ -84,7 +92,10 @@ impl Assembly<'_> {
         })?;
         let multiple = given.unwrap_or(size.min(COMMON_ALIGNMENT).next_power_of_two());
         let outer = self.sections.current;
-        located(at, (self.sections).enter(".bss", Some(SectionKind::Zeros), self.position(at)))?;
+        located(
+            at,
+            (self.sections).enter(".bss", Some(SectionKind::Zeros), self.position(at)),
+        )?;
         let reserved = (self.align_to(multiple, None, None, at))
             .and_then(|()| self.label(name, at))
             .and_then(|()| located(at, self.sections.repeat(&[0], size)));

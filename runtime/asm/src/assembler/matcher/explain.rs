@@ -31,19 +31,28 @@ impl Matcher<'_> {
         self.walk(ROOT, self.start, None);
         let progress = self.progress.take().unwrap_or_default();
         let mnemonic = self.cursor(self.start).word();
-        if let Some(fault) = progress.fault.filter(|it| it.at >= progress.at && it.at > self.start) {
+        if let Some(fault) = progress
+            .fault
+            .filter(|it| it.at >= progress.at && it.at > self.start)
+        {
             return Err(fault);
         } else if progress.at > self.start {
             return self.cursor(progress.at).expected(&list(progress.expected));
         } else if mnemonic.is_empty() {
-            return self.cursor(self.start).expected("an instruction, a directive or a label");
+            return self
+                .cursor(self.start)
+                .expected("an instruction, a directive or a label");
         }
         let mut known = Vec::new();
-        self.trie.words(&mut vec![ROOT], &mut Vec::new(), &mut known);
+        self.trie
+            .words(&mut vec![ROOT], &mut Vec::new(), &mut known);
         let known = known.iter().filter_map(|word| str::from_utf8(word).ok());
         let meant = nearest(&String::from_utf8_lossy(mnemonic), known);
         let hint = meant.map_or(String::new(), |meant| format!("; did you mean `{meant}`?"));
-        fault(self.start, format!("unknown instruction {}{hint}", quoted(mnemonic)))
+        fault(
+            self.start,
+            format!("unknown instruction {}{hint}", quoted(mnemonic)),
+        )
     }
 
     /// Notes what can follow a node. Inside a word nothing is noted, so errors point at words.
@@ -57,7 +66,12 @@ impl Matcher<'_> {
         let mut expected = Vec::new();
         for &(byte, after) in &node.bytes {
             let mut words = Vec::new();
-            if is_word(byte) || trie.nodes[after as usize].bytes.iter().any(|it| is_word(it.0)) {
+            if is_word(byte)
+                || trie.nodes[after as usize]
+                    .bytes
+                    .iter()
+                    .any(|it| is_word(it.0))
+            {
                 trie.words(&mut vec![after as usize], &mut vec![byte], &mut words);
             } else {
                 words.push(vec![byte]);
@@ -135,8 +149,12 @@ impl Trie {
         }
         for &(edge, after) in &node.edges {
             match edge {
-                Edge::Token(Token::Name(table)) => follow(&[after as usize, self.table(table)], None, all),
-                Edge::Token(Token::Operand(rule)) => follow(&[after as usize, self.rule(rule)], None, all),
+                Edge::Token(Token::Name(table)) => {
+                    follow(&[after as usize, self.table(table)], None, all)
+                }
+                Edge::Token(Token::Operand(rule)) => {
+                    follow(&[after as usize, self.rule(rule)], None, all)
+                }
                 _ => may_end = true,
             }
         }

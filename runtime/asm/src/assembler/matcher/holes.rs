@@ -115,15 +115,24 @@ impl Matcher<'_> {
     }
 
     /// `word = value`: the position of the word among those missing, the value, and its end.
-    fn keyword(&mut self, missing: &[Option<&str>], mut cursor: Cursor) -> Option<(usize, Item, usize)> {
+    fn keyword(
+        &mut self,
+        missing: &[Option<&str>],
+        mut cursor: Cursor,
+    ) -> Option<(usize, Item, usize)> {
         let (start, word) = (cursor, cursor.word());
-        let Some(position) = missing.iter().position(|it| it.map(str::as_bytes) == Some(word)) else {
+        let Some(position) = missing
+            .iter()
+            .position(|it| it.map(str::as_bytes) == Some(word))
+        else {
             let words = missing.iter().flatten();
             self.note_expected(start.at, words.map(|word| quoted(word.as_bytes())));
             return None;
         };
         let is_assigned = cursor.expect(b'=');
-        is_assigned.map_err(|fault: Fault| self.note_fault(start.at, fault)).ok()?;
+        is_assigned
+            .map_err(|fault: Fault| self.note_fault(start.at, fault))
+            .ok()?;
         let (item, end) = self.expression(Token::Number, cursor.start())?;
         Some((position, item, end))
     }

@@ -121,7 +121,9 @@ impl<'a> Matcher<'a> {
         if self.steps > limits::SEARCH_STEPS {
             return fault(self.start, "there are too many ways to read this");
         } else if self.matches > 1 {
-            let Pending { readings, items, .. } = &mut *self.pending;
+            let Pending {
+                readings, items, ..
+            } = &mut *self.pending;
             let values = |reading: &Reading| {
                 let items = &items[reading.items.start as usize..reading.items.end as usize];
                 items.iter().map(|item| match item.value {
@@ -137,14 +139,18 @@ impl<'a> Matcher<'a> {
             return Ok(false);
         }
         let readings = self.first as u32..self.pending.readings.len() as u32;
-        self.pending.operations.push(Operation { readings, position });
+        self.pending
+            .operations
+            .push(Operation { readings, position });
         Ok(true)
     }
 
     /// Whether the bytes before `end` and at `start` could be of one word.
     #[inline]
     fn joins(&self, end: usize, start: usize) -> bool {
-        end > self.start && is_word(self.text[end - 1]) && self.text.get(start).is_some_and(|&it| is_word(it))
+        end > self.start
+            && is_word(self.text[end - 1])
+            && self.text.get(start).is_some_and(|&it| is_word(it))
     }
 
     #[inline]
@@ -213,7 +219,9 @@ impl<'a> Matcher<'a> {
         if guesses > self.fewest_guesses {
             return;
         }
-        let Pending { readings, items, .. } = &mut *self.pending;
+        let Pending {
+            readings, items, ..
+        } = &mut *self.pending;
         if guesses < self.fewest_guesses {
             self.fewest_guesses = guesses;
             if let Some(first) = readings.get(self.first) {

@@ -58,7 +58,10 @@ impl Trie {
         }
         for (position, table) in grammar.tables.iter().enumerate() {
             for &(name, value) in table.members {
-                let (end, value) = (trie.add_text(trie.table(position), name), value.cast_signed());
+                let (end, value) = (
+                    trie.add_text(trie.table(position), name),
+                    value.cast_signed(),
+                );
                 trie.nodes[end].ends.push(End { root: 0, value });
             }
         }
@@ -106,7 +109,12 @@ impl Trie {
         node
     }
 
-    fn add_edge<T: PartialEq>(&mut self, node: usize, label: T, edges: fn(&mut Node) -> &mut Vec<(T, u32)>) -> usize {
+    fn add_edge<T: PartialEq>(
+        &mut self,
+        node: usize,
+        label: T,
+        edges: fn(&mut Node) -> &mut Vec<(T, u32)>,
+    ) -> usize {
         let next = self.nodes.len();
         let edges = edges(&mut self.nodes[node]);
         if let Some((_, known)) = edges.iter().find(|(other, _)| *other == label) {
