@@ -19,6 +19,8 @@ pub struct Dialect {
     pub fill_code: fn(&mut [u8]),
     /// The address of the first section.
     pub base: u64,
+    /// The writable sections start no lower than this.
+    pub data_base: u64,
     /// The writable sections start at a multiple of this power of two.
     pub page_size: u64,
     /// `e_flags` of an ELF file.
@@ -36,8 +38,20 @@ impl Default for Dialect {
             remarks: &[],
             fill_code: |_| {},
             base: 0,
+            data_base: 0,
             page_size: 1,
             elf_flags: 0,
+        }
+    }
+}
+
+impl Dialect {
+    /// The same conventions, for a program whose sections follow one another from `base`.
+    pub fn placed_at(self, base: u64) -> Self {
+        Self {
+            base,
+            data_base: 0,
+            ..self
         }
     }
 }
@@ -75,4 +89,7 @@ pub struct Switch {
     pub word: &'static str,
     /// The `config` value that it sets for the instructions that follow, if any.
     pub setting: Option<(&'static str, u64)>,
+    /// The mnemonics that are refused before it, because other assemblers give them another meaning
+    /// there.
+    pub needed_by: &'static [&'static str],
 }

@@ -51,7 +51,9 @@ pub fn run(options: &Options, platforms: &[&dyn Platform]) -> Result<u8, Failure
         return Err(Failure::usage("the output would replace the source"));
     }
     let mut dialect = platform.dialect(&*processor);
-    dialect.base = options.base.unwrap_or(dialect.base);
+    if let Some(base) = options.base {
+        dialect = dialect.placed_at(base);
+    }
     let mut assembler = Assembler::new(&*processor, dialect);
     options
         .include

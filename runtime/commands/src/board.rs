@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use clap::Args;
-use nml_asm::{Architecture, Dialect, Program};
-use nml_machine::{Machine, Platform, RamError, System};
+use clap::{Args, value_parser};
+use nml_asm::{Architecture, Program};
+use nml_machine::{
+    DEFAULT_QUANTUM, MAX_HARTS, Machine, Platform, RamError, Setup, System, suggest,
+};
 
 use crate::failure::{Failure, OWN_ERROR};
 use crate::processors::{self, Choice};
@@ -16,6 +18,15 @@ pub struct BoardOptions {
     /// The instruction set, such as rv64gc or rv32imac_zicsr [default: from the ELF header; rv64gc for source]
     #[arg(long)]
     isa: Option<String>,
+    /// The machine around the processor: htif for RISC-V; linux or bare for e2k [default: the first]
+    #[arg(long, value_name = "NAME")]
+    board: Option<String>,
+    /// The number of cores
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..=MAX_HARTS as u64))]
+    harts: u64,
+    /// How many instructions a hart runs before the next one's turn
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_QUANTUM, value_parser = value_parser!(u64).range(1..))]
+    quantum: u64,
     /// Set a `config` value of the specification; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = values::setting)]
     set: Vec<(String, u64)>,
@@ -38,8 +49,8 @@ pub struct BoardOptions {
 /// A machine that is ready to run.
 pub struct Board {
     pub machine: Machine,
-    /// Whether the program has a way to exit.
-    pub has_tohost: bool,
+    /// Whether the program needs the symbol `tohost` to exit, and lacks it.
+    pub lacks_tohost: bool,
 }
 
 impl BoardOptions {
@@ -76,7 +87,7 @@ impl BoardOptions {
         if is_source {
             let mut dialect = platform.dialect(&*processor);
             if self.base.is_some() || !self.memory.is_empty() {
-                dialect = Dialect { base, ..dialect };
+                dialect = dialect.placed_at(base);
             }
             let assembler = nml_asm::Assembler::new(&*processor, dialect);
             let executable = asm::assemble(&assembler, &self.program, &file[..]);
@@ -89,11 +100,34 @@ impl BoardOptions {
         let given = [("tohost", self.tohost), ("fromhost", self.fromhost)];
         let given = given.into_iter().filter_map(|(name, at)| Some((name, at?)));
         program.symbols.splice(..0, given);
+        let board = self.board(platform)?;
+        let machine = platform.machine(Setup {
+            board,
+            processor: &*processor,
+            harts: self.harts as usize,
+            system,
+            program: &program,
+        });
+        let mut machine = machine.map_err(|error| self.in_program(error))?;
+        machine.harts_mut().set_quantum(self.quantum);
         Ok(Board {
-            machine: Machine::new(&*processor, system, &program)
-                .map_err(|error| self.in_program(error))?,
-            has_tohost: program.symbol("tohost").is_some(),
+            machine,
+            lacks_tohost: board == Setup::HTIF && program.symbol("tohost").is_none(),
         })
+    }
+
+    fn board(&self, platform: &dyn Platform) -> Result<&str, Failure> {
+        let known = platform.boards();
+        match self.board.as_deref() {
+            None => Ok(known[0]),
+            Some(name) if known.contains(&name) => Ok(name),
+            Some(name) => {
+                let hint = suggest(name, known);
+                Err(Failure::usage(format_args!(
+                    "unknown board `{name}`; {hint}"
+                )))
+            }
+        }
     }
 
     /// The program, unless it is a flat image.

@@ -39,7 +39,7 @@ impl Report<'_> {
                 if let Some(note) = &stuck.note {
                     tell("note", note);
                 }
-                if !self.board.has_tohost {
+                if self.board.lacks_tohost {
                     let hint = "the program has no `tohost` symbol to exit through; see --tohost";
                     tell("note", hint);
                 }
@@ -74,7 +74,7 @@ impl Report<'_> {
     }
 
     fn instructions(&self) -> u64 {
-        self.board.machine.hart().retired()
+        self.board.machine.harts().retired()
     }
 
     fn mips(&self) -> f64 {

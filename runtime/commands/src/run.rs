@@ -21,7 +21,7 @@ Examples:
   nml run --isa rv32imac --max-instructions 1000000 --stats program.elf
   nml run --isa rv32i --memory 0:64K --base 0x1000 --tohost 0x8000 image.bin";
 
-/// Run a bare-metal program
+/// Run a program
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Options {
@@ -57,6 +57,7 @@ pub fn run(options: &Options, platforms: &[&dyn Platform]) -> Result<u8, Failure
         false => Box::new(io::stdout()),
     };
     let mut console = Console {
+        input: &mut io::stdin(),
         output: &mut BufWriter::new(output),
         errors: &mut io::stderr(),
     };

@@ -17,6 +17,14 @@ pub trait Engine: Send {
     /// instruction that the machine has to answer. The result is that of [`Model::step`] in a loop.
     fn run(&mut self, system: &mut System, until: u64) -> Result<(), Stuck>;
 
+    /// Another hart of the same kind and configuration, just after reset.
+    fn sibling(
+        &self,
+        hart_id: u64,
+        pc: u64,
+        system: &mut System,
+    ) -> Result<Box<dyn Engine>, Stop<String>>;
+
     /// The short loop that the hart is in, if it changes nothing and so can never end by itself.
     fn spin(&self, system: &System) -> Option<Spin>;
 

@@ -1,10 +1,10 @@
 //! The host-target interface: a console and a way to exit, through two words of RAM.
 
-use std::io::{self, Write};
+use std::io;
 
 use nml_runtime::ByteOrder;
 
-use crate::System;
+use crate::{Console, System};
 
 /// How many instructions a guest has to finish a request that it stores in parts. One that leaves
 /// the upper half alone is served this late.
@@ -26,14 +26,6 @@ const NO_SUCH_CALL: i64 = -38;
 
 /// A longer write is cut short, so that the host's work for one instruction is bounded.
 const LONGEST_WRITE: u64 = 1 << 20;
-
-/// Where a guest's output goes.
-pub struct Console<'a> {
-    /// Takes characters, and writes to file 1.
-    pub output: &'a mut dyn Write,
-    /// Takes writes to file 2.
-    pub errors: &'a mut dyn Write,
-}
 
 /// What comes of a request that ends the run.
 pub(crate) enum Ending {

@@ -3,10 +3,29 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use nml_asm::{Architecture, Dialect};
+use nml_asm::{Architecture, Dialect, Program};
 use nml_runtime::{Configured, Isa, Model};
 
-use crate::Processor;
+use crate::{LoadError, Machine, Processor, System};
+
+/// What a platform makes a machine of.
+pub struct Setup<'a> {
+    /// One of [`Platform::boards`].
+    pub board: &'a str,
+    /// One of the platform's processors.
+    pub processor: &'a dyn Processor,
+    /// How many cores the board has.
+    pub harts: usize,
+    /// Its RAM.
+    pub system: System,
+    /// What it runs.
+    pub program: &'a Program<'a>,
+}
+
+impl Setup<'_> {
+    /// The board that has only RAM, and a host interface at the symbol `tohost`.
+    pub const HTIF: &'static str = "htif";
+}
 
 /// A family of processors. The defaults serve any instruction set.
 pub trait Platform {
@@ -25,6 +44,16 @@ pub trait Platform {
     fn processor_for(&self, architecture: Architecture) -> Option<Box<dyn Processor>> {
         let mut processors = self.members().into_iter().map(|(_, processor)| processor);
         processors.find(|processor| architecture.suits(processor.info()))
+    }
+
+    /// The names of its boards. The first is the default.
+    fn boards(&self) -> &'static [&'static str] {
+        &[Setup::HTIF]
+    }
+
+    /// Sets up one of its boards with a program. The system's RAM is still zero.
+    fn machine(&self, setup: Setup) -> Result<Machine, LoadError> {
+        Machine::new(setup.processor, setup.system, setup.program)?.with_harts(setup.harts)
     }
 
     /// Where RAM lies, unless the user says.

@@ -35,6 +35,7 @@ const fn option(word: &'static str, setting: Option<(&'static str, u64)>) -> Swi
         directive: ".option",
         word,
         setting,
+        needed_by: &[],
     }
 }
 

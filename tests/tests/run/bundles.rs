@@ -184,7 +184,15 @@ fn run(bundles: &[Bundle], limit: u64) -> (Outcome, u64, u64) {
     let program = Program::flat(bundles.as_flattened().as_flattened(), 0);
     let mut machine = Machine::new(&Configured::<Cpu>::default(), system, &program).unwrap();
     let (output, errors) = (&mut io::sink(), &mut io::sink());
-    let outcome = machine.run(Some(limit), &mut Console { output, errors });
+    let input = &mut std::io::empty();
+    let outcome = machine.run(
+        Some(limit),
+        &mut Console {
+            input,
+            output,
+            errors,
+        },
+    );
     let hart = machine.hart();
     let accumulator = hart.register(0).unwrap().get(0, 0);
     (outcome.unwrap(), accumulator, hart.retired())

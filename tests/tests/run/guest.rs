@@ -110,6 +110,7 @@ pub struct Run {
 pub fn run(machine: &mut Machine, limit: Option<u64>) -> Run {
     let (mut output, mut errors) = (Vec::new(), Vec::new());
     let mut console = Console {
+        input: &mut std::io::empty(),
         output: &mut output,
         errors: &mut errors,
     };

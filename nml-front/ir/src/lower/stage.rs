@@ -64,13 +64,6 @@ impl Stager<'_> {
             .cloned()
             .collect();
         let ends_block = self.ends_block(&own);
-        // An operation that leaves the fast path anyway gains little from variants.
-        let is_slow = self
-            .tidy
-            .callees
-            .effects(self.tidy.spec, &own)
-            .uses_full_bus
-            && !ends_block;
         if let Some(condition) = self.first_condition(&own)
             && nesting < MAX_NESTING
         {
@@ -79,7 +72,7 @@ impl Stager<'_> {
                 self.tidy.assuming(statements.clone(), fact)
             });
             let is_free = self.is_idle(&then) || self.is_idle(&otherwise);
-            if is_free || variants > 1 && !is_slow {
+            if is_free || variants > 1 && (ends_block || self.can_be_fast(&own, variants.ilog2())) {
                 let share = if is_free { variants } else { variants / 2 };
                 let (then, used) = self.stage(then, share, nesting + 1);
                 let (otherwise, more) =
@@ -97,6 +90,25 @@ impl Stager<'_> {
             }
             _ => (self.leaf(statements, ends_block), used),
         }
+    }
+
+    /// Whether some variant within this many splits stays on the fast path. Those that leave it
+    /// anyway gain little from being apart.
+    fn can_be_fast(&self, statements: &[Stmt], splits: u32) -> bool {
+        let Tidy { spec, callees, .. } = self.tidy;
+        if !callees.effects(spec, statements).uses_full_bus {
+            return true;
+        }
+        let condition = self.first_condition(statements).filter(|_| splits > 0);
+        condition.is_some_and(|condition| {
+            [true, false].into_iter().any(|holds| {
+                let arm = self
+                    .tidy
+                    .assuming(statements.to_vec(), Some((&condition, holds)));
+                let is_useful = callees.effects(spec, &arm).accesses_memory;
+                is_useful && self.can_be_fast(&arm, splits - 1)
+            })
+        })
     }
 
     /// The first condition that is known at decode time but stands in code for run time.

@@ -60,7 +60,7 @@ impl Assembly<'_> {
             Ok(false) => matcher.explain(),
             other => other.map(drop),
         };
-        if let Err(fault) = result {
+        if let Err(fault) = result.and_then(|()| self.variants.admit(cursor)) {
             self.report(self.position(fault.at), fault.message);
         }
         if let Some(open) = alone {

@@ -116,7 +116,7 @@ impl<'a> Assembly<'a> {
             sections: Sections::default(),
             history: SectionHistory::default(),
             expansions: Expansions::default(),
-            variants: Variants::new(assembler.isa),
+            variants: Variants::new(assembler.isa, assembler.dialect.switches),
             pending: Pending::default(),
             open: None,
             path: Vec::new(),

@@ -134,6 +134,7 @@ impl Assembly<'_> {
                 && !std::mem::replace(&mut is_writable, true)
             {
                 alignment = alignment.max(dialect.page_size);
+                next = next.max(dialect.data_base);
             }
             let aligned = next.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
             let address = section.kind.map_or(0, |_| aligned);

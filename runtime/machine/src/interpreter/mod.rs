@@ -8,13 +8,13 @@ mod hart;
 mod jumps;
 mod pairs;
 
-use nml_runtime::{Bus, Fetched, Hart, Model, Site, Step, Stop};
+use nml_runtime::{Bus, Configured, Fetched, Hart, Model, Site, Step, Stop};
 
 use self::code::MarkId;
 use self::directory::Directory;
 use self::hart::{Core, Exit};
 use crate::stuck::{self, Location, Spin, Stuck, TrapLog};
-use crate::{Engine, System};
+use crate::{Engine, Processor, System};
 
 /// About how many handlers may call one another before they return to the dispatcher. Rust does not
 /// promise tail calls, and without them each handler holds a stack frame until then.
@@ -165,6 +165,15 @@ impl<M: Model> Engine for Interpreter<M> {
             }
             branch = self.advance(system, limit, branch)?;
         }
+    }
+
+    fn sibling(
+        &self,
+        hart_id: u64,
+        pc: u64,
+        system: &mut System,
+    ) -> Result<Box<dyn Engine>, Stop<String>> {
+        Configured::<M>(self.core.cpu.0.config().clone()).interpreter(hart_id, pc, system)
     }
 
     fn spin(&self, system: &System) -> Option<Spin> {

@@ -18,6 +18,8 @@ pub enum Reply {
     Done,
     /// It is not one that the device takes, so the hart gets an access fault.
     Refused,
+    /// It is done, and this byte goes to the console.
+    Print(u8),
     /// It is done, and the run ends with this code after the instruction.
     Exit(u64),
 }

@@ -3,6 +3,7 @@
 mod decoded;
 mod device;
 mod mailbox;
+mod ports;
 mod ram;
 mod tlb;
 
@@ -17,6 +18,7 @@ use self::decoded::Decoded;
 use self::device::Devices;
 pub use self::device::{Device, Reply};
 use self::mailbox::Mailbox;
+use self::ports::Port;
 use self::ram::Ram;
 pub use self::ram::RamError;
 use self::tlb::Tlb;
@@ -29,8 +31,8 @@ pub(crate) const fn page_of(address: u64) -> u64 {
 
 /// All that a hart reaches through its [`Bus`]. A physical page is called a frame.
 ///
-/// Stores to a frame that holds decoded code or a mailbox never go directly through the TLB, so the
-/// system sees each of them.
+/// Stores to a frame that holds decoded code, a mailbox or another hart's reservation never go
+/// directly through the TLB, so the system sees each of them.
 pub struct System {
     tlb: Tlb,
     /// Never replaced, because the TLB points into it.
@@ -39,6 +41,9 @@ pub struct System {
     mailboxes: Vec<Mailbox>,
     decoded: Decoded,
     reservation: Option<u64>,
+    /// The hart that the TLB, the reservation and the news of code and translations belong to.
+    hart: usize,
+    parked: Vec<Port>,
     skips_next_translation: bool,
     /// The instructions that the running engine has retired but not yet added to the hart's count.
     pub(crate) unreported: u64,
@@ -46,10 +51,12 @@ pub struct System {
     pub(crate) overwritten: Vec<u64>,
     /// Whether translations were flushed since the engine last looked.
     pub(crate) was_flushed: bool,
-    /// Whether a mailbox was written or a device ended the run, since the machine last looked.
+    /// Whether a mailbox was written or a device printed or ended the run, since the machine last looked.
     pub(crate) has_news: bool,
     /// The code with which a device ended the run.
     pub(crate) exit: Option<u64>,
+    /// What devices have printed since the machine last looked.
+    pub(crate) printed: Vec<u8>,
 }
 
 impl System {
@@ -62,12 +69,15 @@ impl System {
             mailboxes: Vec::new(),
             decoded: Decoded::default(),
             reservation: None,
+            hart: 0,
+            parked: Vec::new(),
             skips_next_translation: false,
             unreported: 0,
             overwritten: Vec::new(),
             was_flushed: false,
             has_news: false,
             exit: None,
+            printed: Vec::new(),
         })
     }
 
@@ -160,13 +170,29 @@ impl System {
         if changes_code {
             self.discard_code(page_of(address));
         }
+        if self.is_reserved(address, bytes.len() as u64) {
+            self.break_reservations(address, bytes.len() as u64);
+        }
         true
+    }
+
+    /// Whether a hart other than the selected one has a reservation in this range.
+    #[inline(always)]
+    fn is_reserved(&self, address: u64, size: u64) -> bool {
+        self.parked
+            .iter()
+            .any(|port| port.is_reserved(address, size))
     }
 
     #[cold]
     fn discard_code(&mut self, frame: u64) {
         self.decoded.remove_frame(frame);
         self.overwritten.push(frame);
+        for port in &mut self.parked {
+            if !port.overwritten.contains(&frame) {
+                port.overwritten.push(frame);
+            }
+        }
         self.route_stores(frame);
     }
 
@@ -184,15 +210,22 @@ impl System {
     /// Where the host keeps a frame, if accesses of this kind may go there unnoticed.
     fn direct_route(&self, kind: AccessKind, frame: u64) -> Option<NonNull<u8>> {
         let has_mailbox = |mailbox: &Mailbox| mailbox.bytes_within(frame, PAGE_SIZE) != 0;
-        let is_guarded = || self.decoded.has_frame(frame) || self.mailboxes.iter().any(has_mailbox);
+        let is_guarded = || {
+            self.decoded.has_frame(frame)
+                || self.mailboxes.iter().any(has_mailbox)
+                || self.is_reserved(frame, PAGE_SIZE)
+        };
         (self.ram.host(frame, PAGE_SIZE)).filter(|_| !(tlb::is_store(kind) && is_guarded()))
     }
 
     #[allow(unsafe_code)]
     fn route_stores(&mut self, frame: u64) {
         let host = self.direct_route(AccessKind::Store, frame);
-        // SAFETY: It is a page of `self.ram`, which lives as long as the TLB and is borrowed with it.
-        unsafe { self.tlb.redirect_stores(frame, host) };
+        let parked = self.parked.iter_mut().map(|port| &mut port.tlb);
+        for tlb in parked.chain([&mut self.tlb]) {
+            // SAFETY: It is a page of `self.ram`, which lives as long as the TLB and is borrowed with it.
+            unsafe { tlb.redirect_stores(frame, host) };
+        }
     }
 
     fn ask_device(
@@ -205,6 +238,10 @@ impl System {
         match access(device, offset) {
             Reply::Done => {}
             Reply::Refused => return Err(BusError::Unmapped),
+            Reply::Print(byte) => {
+                self.printed.push(byte);
+                self.has_news = true;
+            }
             Reply::Exit(code) => (self.exit, self.has_news) = (Some(code), true),
         }
         Ok(())

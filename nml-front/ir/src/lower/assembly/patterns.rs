@@ -212,7 +212,10 @@ impl Builder<'_, '_> {
                 // A spelling without conditions makes the same one with some needless.
                 let is_general = pattern.condition.is(true) && pattern.field_condition.is(true);
                 patterns.retain(|it| {
-                    !(is_general && it.tokens == pattern.tokens && it.operand == pattern.operand)
+                    !(is_general
+                        && it.tokens == pattern.tokens
+                        && it.reads == pattern.reads
+                        && it.operand == pattern.operand)
                 });
                 patterns.push(pattern);
             }

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use nml_runtime::Isa;
 
 use super::Call;
+use crate::Switch;
 use crate::assembler::Assembly;
-use crate::assembler::cursor::{Read, fault};
+use crate::assembler::cursor::{Cursor, Read, fault};
 
 /// A configuration, and the settings in which it was made to differ from the first.
 type Variant = (Box<dyn Isa>, BTreeMap<usize, u64>);
@@ -16,20 +17,48 @@ pub struct Variants {
     all: Vec<Variant>,
     pub current: u32,
     pushed: Vec<u32>,
+    /// The switches that some mnemonics need, and that have not come yet.
+    awaited: Vec<&'static Switch>,
 }
 
 impl Variants {
-    pub fn new(isa: &dyn Isa) -> Self {
+    pub fn new(isa: &dyn Isa, switches: &'static [Switch]) -> Self {
         Self {
             all: vec![(isa.duplicate(), BTreeMap::new())],
             current: 0,
             pushed: Vec::new(),
+            awaited: switches
+                .iter()
+                .filter(|it| !it.needed_by.is_empty())
+                .collect(),
         }
     }
 
     #[inline]
     pub fn get(&self, variant: u32) -> &dyn Isa {
         &*self.all[variant as usize].0
+    }
+
+    /// Refuses an operation that needs a switch which has not come yet.
+    #[inline]
+    pub fn admit(&self, operation: Cursor) -> Read {
+        for switch in &self.awaited {
+            let (
+                Switch {
+                    directive, word, ..
+                },
+                mnemonic,
+            ) = (switch, { operation }.word());
+            if switch
+                .needed_by
+                .iter()
+                .any(|it| it.as_bytes().eq_ignore_ascii_case(mnemonic))
+            {
+                let message = format!("this operation needs `{directive} {word}` before it");
+                return fault(operation.at, message);
+            }
+        }
+        Ok(())
     }
 
     fn configure(&mut self, setting: usize, value: u64) {
@@ -62,6 +91,9 @@ impl Assembly<'_> {
                 }
             },
             (_, Some(switch)) => {
+                self.variants
+                    .awaited
+                    .retain(|it| !std::ptr::eq(*it, switch));
                 if let Some((name, value)) = switch.setting {
                     let Some(setting) = self.info.setting(name) else {
                         return fault(call.at, format!("the specification has no `config {name}`"));

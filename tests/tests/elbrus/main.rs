@@ -1,0 +1,11 @@
+//! The Elbrus model against the answers of outside tools, and its two boards.
+
+mod board;
+mod encodings;
+mod faults;
+mod linux;
+mod paging;
+mod programs;
+mod results;
+mod stalling;
+mod support;
