@@ -136,5 +136,5 @@ fn compile(
     }
     let lexemes = syntax::preprocess(sources, &options.defines, &active, report)?;
     let declarations = syntax::parse(lexemes, &active, report)?;
-    check::check(&declarations, report)
+    check::check(&declarations, &options.defines, report)
 }

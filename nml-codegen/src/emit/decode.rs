@@ -55,8 +55,8 @@ impl Context<'_> {
         let instructions = self.program.shapes.instructions();
         let width = self.program.codecs[instructions.0].word_width;
         let ty = rust_type(width);
-        let word = match self.spec.byte_order {
-            _ if is_wide(width) => quote!(codec::wide_window(bytes, Cpu::INFO.byte_order)),
+        let word = match self.spec.instruction_order {
+            _ if is_wide(width) => quote!(codec::wide_window(bytes, Cpu::INFO.instruction_order)),
             ByteOrder::Little => quote!(#ty::from_le_bytes(codec::window(bytes))),
             ByteOrder::Big => quote!(#ty::from_be_bytes(codec::window(bytes))),
         };

@@ -181,8 +181,8 @@ impl Printer<'_> {
         let (width, image) = (image.width(), self.typed(image));
         let length = number(width / 8);
         match is_wide(width) {
-            true => atom!(Encoding::from_wide_image(#image, #length, Cpu::INFO.byte_order)),
-            false => atom!(Encoding::from_image(#image, #length, Cpu::INFO.byte_order)),
+            true => atom!(Encoding::from_wide_image(#image, #length, Cpu::INFO.instruction_order)),
+            false => atom!(Encoding::from_image(#image, #length, Cpu::INFO.instruction_order)),
         }
     }
 }

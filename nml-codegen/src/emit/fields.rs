@@ -30,7 +30,10 @@ impl Context<'_> {
                 quote!(Item::Boundary(#end))
             }
         });
-        let (order, word) = (debug_name(self.spec.byte_order), number(layout.word as u64));
+        let (order, word) = (
+            debug_name(self.spec.instruction_order),
+            number(layout.word as u64),
+        );
         let doc = doc("The fields in memory order.");
         items.push(quote! {
             #doc

@@ -45,11 +45,13 @@ impl Context<'_> {
         let prefix =
             number(length_hook.map_or(0, |&hook| self.spec[hook].body[LocalId(0)].width / 8));
         let (name, order) = (self.name, debug_name(self.spec.byte_order));
+        let instruction_order = debug_name(self.spec.instruction_order);
         let address_bits = number(self.width(self.storage_for(Role::Pc)));
         quote! {
             const INFO: Info = Info {
                 name: #name,
                 byte_order: runtime::ByteOrder::#order,
+                instruction_order: runtime::ByteOrder::#instruction_order,
                 address_bits: #address_bits,
                 elf_machine: #elf_machine,
                 shortest_instruction: #shortest,

@@ -131,9 +131,13 @@ impl Printer<'_> {
             .map(|pieces| match pieces {
                 [Piece::Literal(text)] => quote!(out.write_str(#text)),
                 [Piece::If(condition, then, otherwise)] => {
+                    let is_chain = matches!(otherwise[..], [Piece::If(..)]);
                     let (then, otherwise) = (self.text(then), self.text(otherwise));
                     let condition = self.expr(condition);
-                    quote!(if #condition { #then } else { #otherwise })
+                    match is_chain {
+                        true => quote!(if #condition { #then } else #otherwise),
+                        false => quote!(if #condition { #then } else { #otherwise }),
+                    }
                 }
                 [Piece::Syntax(Instance::Parameter(path))] => self.nested_syntax(path),
                 _ => {

@@ -29,8 +29,10 @@ pub struct Spec {
     pub roots: Vec<RuleId>,
     /// The functions that the runtime calls.
     pub hooks: BTreeMap<Hook, FunctionId>,
-    /// The order of bytes in data and in images.
+    /// The order of bytes in data.
     pub byte_order: ByteOrder,
+    /// The order of bytes in the images of instructions.
+    pub instruction_order: ByteOrder,
     /// Where the fields of a wide instruction lie. With one, there is a single root, which is an
     /// AND-rule without an image or a syntax, and a `Length` hook that gives the last boundary.
     pub layout: Option<Layout>,
@@ -94,7 +96,7 @@ impl Spec {
         self.layout
             .as_ref()
             .map(|layout| nml_runtime::layout::Layout {
-                order: self.byte_order,
+                order: self.instruction_order,
                 word: layout.word,
                 items: &layout.items,
             })

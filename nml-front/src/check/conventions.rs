@@ -4,7 +4,6 @@ use nml_ir::{
     Argument, Body, Declaration, Diagnostic, ExprKind, FunctionId, Hook, Instance, ParameterType,
     Role, RuleId, Span, Stmt, StmtKind, StorageId, StorageKind,
 };
-use nml_runtime::ByteOrder;
 use num_traits::ToPrimitive;
 
 use super::Checker;
@@ -51,7 +50,6 @@ impl Checker<'_> {
             Self::program_counter,
             Self::main_memory,
             Self::special_ops,
-            Self::byte_order,
             Self::elf_machine,
             Self::common_instructions,
         ];
@@ -120,17 +118,24 @@ impl Checker<'_> {
             }
         };
         let location = self.fixed_element(view, index, span);
-        let &ExprKind::Storage(id) = location.expr.kind() else {
-            let fault = error(span, "the program counter must be a whole register");
-            return self.fail(
-                fault.help("name an element of an array directly, as in `let PC = \"R[15]\"`"),
-            );
+        let whole = match location.expr.kind() {
+            ExprKind::Slice(whole, _) => whole,
+            _ => &location.expr,
+        };
+        let id = match *whole.kind() {
+            ExprKind::Storage(id) if self.in_pc_units(id) == Some(location.expr.clone()) => id,
+            _ => {
+                let fault = error(span, "the program counter must be a whole register");
+                return self.fail(
+                    fault.help("name an element of an array directly, as in `let PC = \"R[15]\"`"),
+                );
+            }
         };
         let storage = &mut self.spec.storages[id.0];
         if storage.kind != StorageKind::Register || storage.shared || storage.role.is_some() {
             return self.fail_at(span, "the program counter must be a plain `reg`");
         }
-        if !location.ty.is_integer() || location.ty.width() > 64 {
+        if !location.ty.is_integer() || whole.width() > 64 {
             return self.fail_at(
                 span,
                 "the program counter must be an integer of at most 64 bits",
@@ -232,18 +237,6 @@ impl Checker<'_> {
         let declaration = Declaration::clone(&self.spec[op].declaration);
         self.add_function(declaration, Vec::new(), None, body)
             .map(Some)
-    }
-
-    fn byte_order(&mut self) -> Fallible<()> {
-        self.spec.byte_order = match self.globals.get("BYTE_ORDER") {
-            Some((Ok(Meaning::String(text)), _)) if &**text == "little" => ByteOrder::Little,
-            Some((Ok(Meaning::String(text)), _)) if &**text == "big" => ByteOrder::Big,
-            Some((Ok(_), span)) => {
-                return self.fail_at(span, "`BYTE_ORDER` must be \"little\" or \"big\"");
-            }
-            _ => return Ok(()),
-        };
-        Ok(())
     }
 
     fn elf_machine(&mut self) -> Fallible<()> {

@@ -11,6 +11,7 @@ mod convert;
 mod declarations;
 mod effects;
 mod expressions;
+mod facts;
 mod format;
 mod functions;
 mod generics;
@@ -40,7 +41,11 @@ use crate::report::{Fallible, Report, Reported, error};
 use crate::syntax::ast;
 
 /// The checked IR of these declarations, without its files.
-pub fn check(declarations: &[ast::Declaration], report: &mut Report) -> Fallible<Spec> {
+pub fn check(
+    declarations: &[ast::Declaration],
+    defines: &[(String, String)],
+    report: &mut Report,
+) -> Fallible<Spec> {
     let mut checker = Checker {
         declarations,
         report,
@@ -63,6 +68,7 @@ pub fn check(declarations: &[ast::Declaration], report: &mut Report) -> Fallible
         work: 0,
     };
     checker.predeclare();
+    checker.read_facts(defines);
     checker.stores.pc_name = conventions::pc_name(declarations);
     for declaration in declarations
         .iter()

@@ -45,8 +45,10 @@ pub struct Stores {
     /// Where a memory built-in is first used.
     pub byte_access: Option<Span>,
     /// The array element that is the program counter, and the scalar that holds it instead.
-    pub pc_element: Option<(StorageId, u128, StorageId)>,
+    pub pc_element: Option<(StorageId, u128, Expr)>,
     pub pc_name: Option<PcName>,
+    /// How many low bits of a byte address the program counter leaves out.
+    pub pc_shift: u32,
     /// Where the layout is declared.
     pub layout_span: Option<Span>,
     context_bits: u32,
@@ -220,7 +222,12 @@ impl Checker<'_> {
             StorageClass::Context => StorageKind::Context,
             StorageClass::Variable => StorageKind::Variable,
         };
-        let (id, view) = self.add_storage(heading, kind, ty, length);
+        let pc_name = self.stores.pc_name.as_ref();
+        let is_pc = length == 1 && heading.name == pc_name.map_or("PC", |it| &it.name);
+        let (id, mut view) = self.add_storage(heading, kind, ty, length);
+        if is_pc {
+            view.backing = Backing::Location(self.widen_pc(id));
+        }
         self.spec.storages[id.0].shared = storage.is_shared;
         match storage.class {
             StorageClass::Memory => self.stores.memories.push(id),
@@ -244,8 +251,25 @@ impl Checker<'_> {
                 span: declaration.span,
             };
             let (scalar, _) = self.add_storage(declaration, StorageKind::Register, ty, 1);
-            self.stores.pc_element = Some((array, index, scalar));
+            self.stores.pc_element = Some((array, index, self.widen_pc(scalar)));
         }
+    }
+
+    /// Makes a new register hold the address of a byte, and gives the part that was declared.
+    fn widen_pc(&mut self, id: StorageId) -> Expr {
+        let (shift, ty) = (self.stores.pc_shift, &mut self.spec.storages[id.0].ty);
+        let width = ty.width();
+        if shift > 0 {
+            *ty = Type::Card(width + shift);
+        }
+        self.scalar(id).slice(shift, width)
+    }
+
+    /// The bits of a register that count in the unit of the program counter, if it has any.
+    pub(super) fn in_pc_units(&self, id: StorageId) -> Option<Expr> {
+        let shift = self.stores.pc_shift;
+        let width = self.spec[id].ty.width().checked_sub(shift)?;
+        Some(self.scalar(id).slice(shift, width))
     }
 
     fn array_length(&mut self, length: &ast::Expr) -> Fallible<u128> {
@@ -419,7 +443,8 @@ impl Checker<'_> {
                     || self
                         .stores
                         .pc_element
-                        .is_some_and(|(array, ..)| array == id)
+                        .as_ref()
+                        .is_some_and(|(array, ..)| *array == id)
                 {
                     self.within(limits::ALIAS_SIZE, size(&position), index.span)?;
                     if has_call(&position) {
@@ -478,11 +503,11 @@ impl Checker<'_> {
             ExprKind::Element(array, index.clone(), span),
             self.spec[array].ty.width(),
         );
-        match self.stores.pc_element {
-            Some((holder, pc_index, pc)) if holder == array => {
+        match &self.stores.pc_element {
+            &Some((holder, pc_index, ref pc)) if holder == array => {
                 let wide = index.zero_extend(index.width().max(64));
                 let is_pc = wide.binary(BinaryOp::Equal, &Expr::constant(wide.width(), pc_index));
-                is_pc.select(&self.scalar(pc), &element)
+                is_pc.select(pc, &element)
             }
             _ => element,
         }

@@ -105,7 +105,7 @@ fn push_line(lines: &mut String, info: &Info, address: u64, bytes: &[u8], text: 
     let start = lines.len();
     for word in bytes.chunks(word) {
         for position in 0..word.len() {
-            let byte = match info.byte_order {
+            let byte = match info.instruction_order {
                 ByteOrder::Little => word[word.len() - 1 - position],
                 ByteOrder::Big => word[position],
             };

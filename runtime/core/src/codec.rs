@@ -197,7 +197,9 @@ pub fn outcome<M: Model>(
 /// The length that the first bytes of an instruction announce, if there are enough of them.
 pub fn announced_length<M: Model>(bytes: &[u8]) -> Option<usize> {
     let first = bytes.get(..M::INFO.length_prefix)?;
-    Some(M::length(Encoding::new(first).low_bits(M::INFO.byte_order)))
+    Some(M::length(
+        Encoding::new(first).low_bits(M::INFO.instruction_order),
+    ))
 }
 
 /// Appends the bytes of an instruction.

@@ -29,8 +29,10 @@ impl ByteOrder {
 pub struct Info {
     /// The name of the specification's root file, without its extension.
     pub name: &'static str,
-    /// The order of bytes in data and in instruction images.
+    /// The order of bytes in data.
     pub byte_order: ByteOrder,
+    /// The order of bytes in the images of instructions.
+    pub instruction_order: ByteOrder,
     /// The width of the program counter.
     pub address_bits: u32,
     /// `e_machine` of its ELF files, if the specification says.

@@ -310,7 +310,7 @@ pub trait Model:
         bus: &mut impl Bus,
     ) -> Result<Step<Self::Exception>, Stop<Self::Exception>> {
         let encoding = Self::encode(self.config(), instruction).map_err(|_| Stop::Unencodable)?;
-        let site = Site::new(self.pc(), &encoding, Self::INFO.byte_order);
+        let site = Site::new(self.pc(), &encoding, Self::INFO.instruction_order);
         super::step::execute(self, bus, instruction, site)
     }
 }

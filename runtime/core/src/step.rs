@@ -56,7 +56,7 @@ pub fn fetch<M: Model>(
     fetch_part(cpu, &mut bytes[..length], 0)?;
     if info.length_prefix > 0 {
         let start = length;
-        let first = Encoding::new(&bytes[..info.length_prefix]).low_bits(info.byte_order);
+        let first = Encoding::new(&bytes[..info.length_prefix]).low_bits(info.instruction_order);
         length = M::length(first).clamp(start, Encoding::CAPACITY);
         if length > start {
             fetch_part(cpu, &mut bytes[..length], start)?;
@@ -121,7 +121,7 @@ pub(super) fn step<M: Model>(
         Ok(fetched) => fetched,
         Err(stop) => return recover(cpu, bus, Site::unfetched(address), stop),
     };
-    let site = Site::new(address, &fetched.encoding, M::INFO.byte_order);
+    let site = Site::new(address, &fetched.encoding, M::INFO.instruction_order);
     fetched.execute(cpu, bus, site)
 }
 

@@ -31,7 +31,10 @@ impl Location {
             .to_string(),
             Err(_) => {
                 let digits = 2 * encoding.as_bytes().len().min(8);
-                format!("0x{:0digits$x}", encoding.low_bits(M::INFO.byte_order))
+                format!(
+                    "0x{:0digits$x}",
+                    encoding.low_bits(M::INFO.instruction_order)
+                )
             }
         };
         Self {
@@ -44,7 +47,7 @@ impl Location {
         let length = usize::from(site.length);
         let encoding = (1..=size_of_val(&site.bits))
             .contains(&length)
-            .then(|| Encoding::from_image(site.bits, length, M::INFO.byte_order));
+            .then(|| Encoding::from_image(site.bits, length, M::INFO.instruction_order));
         Self::new::<M>(cpu.config(), site.address, encoding)
     }
 }

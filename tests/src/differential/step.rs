@@ -186,7 +186,11 @@ fn check_step<M: Generated>(
     let stalled = step_with_stalls(&before, memory.clone(), &mut stalls, random);
     assert_eq!(stalled, (outcome, cpu, bus), "stalls changed the step");
     if let Some((instruction, length)) = decoded {
-        let site = Site::new(pc, &Encoding::new(&bytes[..length]), M::INFO.byte_order);
+        let site = Site::new(
+            pc,
+            &Encoding::new(&bytes[..length]),
+            M::INFO.instruction_order,
+        );
         promises::check(&before, &memory, &instruction, site, random);
     }
     let fetches_elsewhere = (state.memory.events.iter()).any(

@@ -81,6 +81,7 @@ impl<'s> Evaluator<'s> {
             info: Info {
                 name: "",
                 byte_order: spec.byte_order,
+                instruction_order: spec.instruction_order,
                 address_bits: pc.map_or(64, |pc| spec[pc].ty.width()),
                 elf_machine: None,
                 shortest_instruction: 0,

@@ -74,7 +74,7 @@ impl Evaluator<'_> {
         let mut bytes = Vec::new();
         self.fetch_up_to(bus, address, &mut bytes, shortest.max(prefix.unwrap_or(0)))?;
         if let Some(prefix) = prefix {
-            let first = Encoding::new(&bytes[..prefix]).low_bits(self.spec.byte_order);
+            let first = Encoding::new(&bytes[..prefix]).low_bits(self.spec.instruction_order);
             let length = self.hook(bus, Hook::Length, &[first])?;
             let length = length.map_or(0, |length| length.low_u64() as usize);
             self.fetch_up_to(bus, address, &mut bytes, length.min(Encoding::CAPACITY))?;
@@ -119,7 +119,7 @@ impl Evaluator<'_> {
         self.set_role(Role::InstructionLength, encoding.as_bytes().len() as u64);
         self.set_role(
             Role::InstructionBits,
-            encoding.low_bits(self.spec.byte_order),
+            encoding.low_bits(self.spec.instruction_order),
         );
         self.unpack(encoding);
         let outcome = match instruction {

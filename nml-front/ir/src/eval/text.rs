@@ -64,7 +64,7 @@ impl<'s> Evaluator<'s> {
         }
         let mut bytes = image.unsigned().to_bytes_le();
         bytes.resize(image.width() as usize / 8, 0);
-        if self.spec.byte_order == ByteOrder::Big {
+        if self.spec.instruction_order == ByteOrder::Big {
             bytes.reverse();
         }
         Ok(Encoding::new(&bytes))

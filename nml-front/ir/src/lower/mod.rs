@@ -14,6 +14,7 @@ mod plan;
 mod shapes;
 mod stage;
 mod steps;
+mod stride;
 mod tidy;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,7 +29,7 @@ use self::operation::Operations;
 pub use self::operation::{Invocation, Operation, OperationField};
 pub use self::plan::{Ending, Plan, Stage, Step};
 pub use self::shapes::{Family, FamilyId, Field, FieldType, Form, Route, Shapes, VALUE};
-use self::stage::Stager;
+use self::stage::{MAX_VARIANTS, Stager};
 use self::tidy::Tidy;
 use crate::{
     Body, Declaration, Diagnostic, ExceptionId, Expr, FunctionId, Role, Spec, Storage, StorageId,
@@ -89,7 +90,7 @@ pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, 
     add_storage(&mut spec, Role::Spill, "spill", StorageKind::Variable, 64).length =
         Some(MAX_SPILLS.into());
 
-    let shapes = Shapes::of(&spec)?;
+    let shapes = Shapes::of(&spec, warnings)?;
     let forms = &shapes.planned.forms;
     let mut library = Library::new(&spec, &shapes)?;
     let codecs = codec::codecs(&mut library, warnings)?;
@@ -102,6 +103,7 @@ pub fn lower(mut spec: Spec, warnings: &mut Vec<Diagnostic>) -> Result<Program, 
         .iter()
         .map(|form| Expander::action(&mut library, form, moves_pc));
     let instructions = instructions.collect::<Result<Vec<_>, _>>()?;
+    warnings.extend(stride::check(&library, &codecs, &instructions));
     let units = std::mem::take(&mut library.units).into_iter();
     let mut actions: Actions = units
         .filter_map(|(family, all)| Some((family, all?)))
@@ -162,7 +164,16 @@ fn plans(
                 unit,
                 spills: &mut spills,
             };
-            stager.plan()
+            // Variants that each still choose among most forms of a mode would only repeat code.
+            let has_many_forms = shapes
+                .choices(&form.fields, &[])
+                .iter()
+                .any(|&(_, family)| {
+                    shapes[family].forms.len() > MAX_VARIANTS as usize
+                        && !shapes.is_operation(spec, FieldType::Family(family))
+                        && !library.values.get(&family).is_some_and(Option::is_some)
+                });
+            stager.plan(if has_many_forms { 1 } else { MAX_VARIANTS })
         };
         plans.insert(
             family,

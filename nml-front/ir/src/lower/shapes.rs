@@ -106,12 +106,13 @@ impl Index<FamilyId> for Shapes {
 }
 
 impl Shapes {
-    pub(super) fn of(spec: &Spec) -> Result<Self, Diagnostic> {
+    pub(super) fn of(spec: &Spec, warnings: &mut Vec<Diagnostic>) -> Result<Self, Diagnostic> {
         let mut builder = Builder {
             spec,
             shapes: Self::default(),
             families: BTreeMap::new(),
             forms: 0,
+            dropped: BTreeMap::new(),
         };
         builder.shapes.aliases =
             builder.shorthands("Alias", "Another way to write an instruction.", true)?;
@@ -136,6 +137,7 @@ impl Shapes {
             };
             builder.add_planned(form.clone(), form.fields.len(), route)?;
         }
+        warnings.extend(builder.dropped.into_values());
         Ok(builder.shapes)
     }
 
@@ -174,6 +176,8 @@ struct Builder<'s> {
     shapes: Shapes,
     families: BTreeMap<RuleId, FamilyId>,
     forms: usize,
+    /// The rules that have no form, each with the reason.
+    dropped: BTreeMap<RuleId, Diagnostic>,
 }
 
 impl Builder<'_> {
@@ -230,7 +234,7 @@ impl Builder<'_> {
         for rule in rules {
             self.count_form(rule)?;
             let (wrappers, fields) = (Vec::new(), self.fields(rule, None)?);
-            if !fields.iter().any(|field| self.is_uninhabited(field.ty)) {
+            if !self.drops(rule, &fields) {
                 forms.push(Form {
                     wrappers,
                     rule,
@@ -260,7 +264,7 @@ impl Builder<'_> {
                     let wrappers = [wrappers, &[(rule, position)]].concat();
                     self.add_forms(forms, &[inner], Some(&wrappers), &fields)?;
                 }
-                None if fields.iter().any(|field| self.is_uninhabited(field.ty)) => {}
+                None if self.drops(rule, &fields) => {}
                 None => forms.push(Form {
                     wrappers: wrappers.to_vec(),
                     rule,
@@ -352,8 +356,24 @@ impl Builder<'_> {
         ops.next().filter(|_| ops.next().is_none())
     }
 
-    fn is_uninhabited(&self, ty: FieldType) -> bool {
-        matches!(ty, FieldType::Family(family) if self.shapes[family].forms.is_empty())
+    /// Whether a rule cannot exist, because one of its operands has no form.
+    fn drops(&mut self, rule: RuleId, fields: &[Field]) -> bool {
+        let choices = self.shapes.choices(fields, &[]).into_iter();
+        let mut families = choices.map(|(_, family)| &self.shapes[family]);
+        let Some(empty) = families.find(|it| it.forms.is_empty()) else {
+            return false;
+        };
+        let (dropped, empty) = (&self.spec[rule].declaration, &empty.declaration);
+        let message = format!(
+            "`{}` is left out: `{}` has no alternative that can be decoded",
+            dropped.name, empty.name
+        );
+        let warning = Diagnostic::warning(message)
+            .at(dropped.span, "")
+            .also(empty.span, "this is the type of an operand")
+            .help("a pseudo op, a label mode or an alternative of another revision does not count");
+        self.dropped.insert(rule, warning);
+        true
     }
 
     fn fields(&mut self, rule: RuleId, except: Option<usize>) -> Result<Vec<Field>, Diagnostic> {

@@ -13,7 +13,7 @@ use crate::{
 
 /// The most variants of its operations that a form has. Further conditions are worked out at
 /// decode time but tested at run time.
-const MAX_VARIANTS: u32 = 16;
+pub const MAX_VARIANTS: u32 = 16;
 /// The most conditions that a plan nests, counting those that need no variant.
 const MAX_NESTING: u32 = 32;
 
@@ -33,8 +33,8 @@ pub struct Stager<'a> {
 }
 
 impl Stager<'_> {
-    pub fn plan(mut self) -> Plan {
-        let (stage, _) = self.stage(self.action.body.statements.clone(), MAX_VARIANTS, 0);
+    pub fn plan(mut self, variants: u32) -> Plan {
+        let (stage, _) = self.stage(self.action.body.statements.clone(), variants, 0);
         let mut used = BTreeSet::new();
         stage.for_each_expr(&mut |expr| add_locals(expr, &mut used));
         let mut definitions = Vec::new();

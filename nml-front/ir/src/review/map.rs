@@ -88,7 +88,7 @@ impl Mapper<'_> {
             }
         };
         let cells = (0..1 << bits.len()).map(cell).collect();
-        let offset = match self.decoder.program.spec.byte_order {
+        let offset = match self.decoder.program.spec.instruction_order {
             nml_runtime::ByteOrder::Little => 0,
             nml_runtime::ByteOrder::Big => mask.width() - self.width,
         };

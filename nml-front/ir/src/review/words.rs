@@ -40,7 +40,7 @@ impl<'p> Decoder<'p> {
 
     /// The variable for a bit of the word, and the reverse.
     fn variable(self, bit: u32) -> u32 {
-        match self.program.spec.byte_order {
+        match self.program.spec.instruction_order {
             ByteOrder::Little => bit,
             ByteOrder::Big => self.word_width() - 1 - bit,
         }
@@ -49,7 +49,7 @@ impl<'p> Decoder<'p> {
     /// The image of a candidate within a word.
     pub fn image(self, word: &Bits, candidate: &Candidate) -> Bits {
         let width = candidate.found.width;
-        match self.program.spec.byte_order {
+        match self.program.spec.instruction_order {
             ByteOrder::Little => word.slice(0, width),
             ByteOrder::Big => word.slice(self.word_width() - width, width),
         }

@@ -33,7 +33,7 @@ pub fn build<M: Model>(
     };
     let mut address = cpu.pc();
     for position in 0.. {
-        let site = Site::new(address, &fetched.encoding, M::INFO.byte_order);
+        let site = Site::new(address, &fetched.encoding, M::INFO.instruction_order);
         guard(system, mapping, site);
         page.add(address, code.next_mark());
         code.begin(site, page.id, position);

@@ -66,7 +66,7 @@ impl<M: Model> Interpreter<M> {
                 self.core.run(system, mark, limit, self.chain)
             }
             Ok(Found::Passing(fetched)) => {
-                let site = Site::new(address, &fetched.encoding, M::INFO.byte_order);
+                let site = Site::new(address, &fetched.encoding, M::INFO.instruction_order);
                 let mut bus: &mut dyn Bus = system;
                 let step = fetched.execute(&mut self.core.cpu.0, &mut bus, site);
                 return self.note(site, step).map(|()| None);

@@ -58,6 +58,8 @@ impl Equations {
             guard: self.condition.clone(),
             is_closed: true,
             fills: Vec::new(),
+            decodings: Vec::new(),
+            computed: Vec::new(),
             nested: self.nested.keys().map(|path| (path.clone(), 0)).collect(),
         };
         let word =

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use num_bigint::BigUint;
 
 use super::Decoded;
+use super::tables::{compact, is_small, never_holds};
 use crate::lower::expand::Image;
 use crate::lower::shapes::{FamilyId, Field, FieldType, Shapes};
 use crate::{Bits, Diagnostic, Expr, ExprKind, Fill, Path, Piece, Text};
@@ -13,6 +14,7 @@ use crate::{Bits, Diagnostic, Expr, ExprKind, Fill, Path, Piece, Text};
 const MAX_CASES: usize = 4096;
 
 /// An image of one width.
+#[derive(Clone)]
 pub struct Case {
     /// The condition that the operands have the forms of this case.
     pub forms: Expr,
@@ -26,9 +28,36 @@ pub struct Case {
     pub fills: Vec<(Expr, Expr)>,
     /// The form, with a `Parameter` for each immediate and nested image.
     pub operand: Decoded,
+    /// The forms of operands that are decided.
+    pub choices: BTreeMap<Path, usize>,
 }
 
 impl Case {
+    /// The part of this case in which a condition holds, or the part in which it fails.
+    pub fn assuming(&self, condition: &Expr, holds: bool) -> Self {
+        let assume =
+            |it: &Expr| it.substitute(&mut |part| (part == condition).then(|| holds.into()));
+        let fact = if holds {
+            condition.clone()
+        } else {
+            condition.not()
+        };
+        let fills = self.fills.iter();
+        Self {
+            conditions: self.conditions.and_also(&fact),
+            image: assume(&self.image),
+            fills: fills
+                .map(|(location, it)| (location.clone(), assume(it)))
+                .collect(),
+            ..self.clone()
+        }
+    }
+
+    /// An expression of the image, given the forms that the operands have in this case.
+    pub fn decide(&self, expr: &Expr) -> Expr {
+        expr.substitute(&mut |part| has_form(&self.choices, part))
+    }
+
     /// The image above all the values that it fills in.
     pub fn bits(&self) -> Expr {
         self.fills
@@ -60,6 +89,8 @@ pub fn of(
     form: usize,
 ) -> Result<Vec<Case>, Diagnostic> {
     let mut cases = Vec::new();
+    // `decode` finds its fields by their expressions, so those have to stay as they are.
+    let is_decoded = !image.decodings.is_empty();
     let mut waiting = vec![BTreeMap::<Path, usize>::new()];
     while let Some(choices) = waiting.pop() {
         let mut decide = |expr: &Expr| expr.substitute(&mut |part| has_form(&choices, part));
@@ -92,17 +123,21 @@ pub fn of(
                 choices.insert(path.clone(), form);
                 choices
             })),
-            Ok(fields) => cases.extend(alternatives(&text)?.into_iter().map(
-                |(conditions, image)| Case {
-                    forms: chooser.forms.clone(),
-                    conditions,
-                    guard: guard.clone(),
-                    late_guard: late_guard.clone(),
-                    fills: fills.clone(),
-                    image,
-                    operand: Decoded::Form(family, form, fields.clone()),
-                },
-            )),
+            Ok(fields) => cases.extend(
+                alternatives(&text)?
+                    .into_iter()
+                    .filter(|it| !never_holds(&it.0))
+                    .map(|(conditions, image)| Case {
+                        forms: chooser.forms.clone(),
+                        conditions,
+                        guard: guard.clone(),
+                        late_guard: late_guard.clone(),
+                        fills: fills.clone(),
+                        image: if is_decoded { image } else { compact(&image) },
+                        choices: choices.clone(),
+                        operand: Decoded::Form(family, form, fields.clone()),
+                    }),
+            ),
         }
         check_count(cases.len() + waiting.len())?;
     }
@@ -231,6 +266,8 @@ fn piece_alternatives(piece: &Piece) -> Result<Vec<(Expr, Expr)>, Diagnostic> {
                 && a.width() == b.width()
             {
                 condition.select(a, b)
+            } else if let Some(rows) = with_row(condition, &then, &otherwise) {
+                return Ok(rows);
             } else {
                 let arms = [(condition.clone(), then), (condition.not(), otherwise)];
                 let under = |(outer, arm): (Expr, Vec<(Expr, Expr)>)| {
@@ -243,4 +280,26 @@ fn piece_alternatives(piece: &Piece) -> Result<Vec<(Expr, Expr)>, Diagnostic> {
         _ => unreachable!("an expanded image has only digits, numbers and conditions"),
     };
     Ok(vec![(true.into(), bits)])
+}
+
+/// Adds a constant row to the small table of its width among `others`, so that it needs no case.
+fn with_row(
+    condition: &Expr,
+    row: &[(Expr, Expr)],
+    others: &[(Expr, Expr)],
+) -> Option<Vec<(Expr, Expr)>> {
+    let [(_, row)] = row else {
+        return None;
+    };
+    let table = others.iter().position(|(_, table)| {
+        row.as_constant().is_some()
+            && table.width() == row.width()
+            && is_small(&condition.select(row, table))
+    })?;
+    let all = others.iter().enumerate();
+    let all = all.map(|(position, (applies, image))| match position == table {
+        true => (condition.or_else(applies), condition.select(row, image)),
+        false => (condition.not().and_also(applies), image.clone()),
+    });
+    Some(all.collect())
 }

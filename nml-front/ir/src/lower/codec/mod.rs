@@ -1,23 +1,27 @@
 //! Encoders and decoders, both derived from images.
 
 pub(super) mod cases;
+mod faults;
+mod inversion;
 mod solve;
+mod tables;
 mod tree;
 
 use std::collections::BTreeSet;
 
-use nml_runtime::{ByteOrder, Encoding};
+use nml_runtime::ByteOrder;
 
 use self::cases::Case;
 pub(super) use self::cases::{alternatives, join};
+use self::faults::{Fault, Faults, image_span};
 pub(super) use self::solve::Solution;
 pub use self::tree::{Decision, Match};
-use super::expand::{Expander, Image};
+use super::expand::{Decoding, Expander, Image};
 use super::library::Library;
 use super::shapes::{FamilyId, Form};
 use crate::{
-    BinaryOp, Diagnostic, Expr, ExprKind, LocalId, Path, Piece, RuleId, Severity, Span, Spec,
-    StorageId, StorageKind, Type,
+    BinaryOp, Diagnostic, Expr, ExprKind, LocalId, Path, Piece, RuleId, Severity, Spec, StorageId,
+    StorageKind, Type,
 };
 
 /// How a family is turned into bits and back.
@@ -119,11 +123,11 @@ pub(super) fn codecs(
         // With a layout, an instruction has no image of its own, and is decoded as its slots are.
         let is_instruction = FamilyId(id) == shapes.instructions() && spec.layout.is_none();
         let mut builder = Builder::default();
-        let mut is_closed = true;
+        let (mut faults, mut is_closed) = (Faults::default(), true);
         for form in &family.forms {
             let image = image(library, form, &closed_widths)?;
             is_closed &= image.is_closed;
-            let span = image_span(spec, form);
+            let span = image_span(spec, form.rule);
             let cases = cases::of(
                 shapes,
                 &image,
@@ -132,19 +136,17 @@ pub(super) fn codecs(
             );
             let cases = cases.map_err(|error| error.at(span, "in this image"))?;
             builder.codec.arrangements.push(Vec::new());
-            for case in cases {
-                if let Err(warning) = builder.add(spec, &case, is_instruction) {
-                    let name = &spec[form.rule].declaration.name;
-                    let message = format!("`{name}` cannot be decoded: {warning}");
-                    builder
-                        .warnings
-                        .push(Diagnostic::warning(message).at(span, ""));
-                }
+            let found = cases.iter();
+            let found = found.filter_map(|it| builder.add(spec, it, &image, is_instruction).err());
+            let found: Vec<_> = found.collect();
+            let is_partial = found.len() < cases.len();
+            for fault in found {
+                faults.add(fault, form.rule, &image, is_partial);
             }
         }
-        builder.warnings.dedup();
+        let mut found = faults.warnings(spec);
         if spec.layout.is_some()
-            && let Some(warning) = builder.warnings.pop()
+            && let Some(warning) = found.pop()
         {
             return Err(Diagnostic {
                 severity: Severity::Error,
@@ -154,15 +156,15 @@ pub(super) fn codecs(
         let Codec {
             shortest, longest, ..
         } = builder.codec;
-        let is_whole = builder.warnings.is_empty()
-            && shortest == longest
-            && (longest > 0 || spec.layout.is_some());
+        let is_whole =
+            found.is_empty() && shortest == longest && (longest > 0 || spec.layout.is_some());
         builder.codec.is_nested = is_closed && is_whole && !is_instruction;
         closed_widths.push(builder.codec.is_nested.then_some(longest));
+        // An operand with a fault is expanded in each instruction, which may yet invert it.
         if is_instruction {
-            warnings.append(&mut builder.warnings);
+            warnings.append(&mut found);
         }
-        codecs.push(builder.finish(spec.byte_order, is_instruction));
+        codecs.push(builder.finish(spec.instruction_order, is_instruction));
     }
     Ok(codecs)
 }
@@ -186,41 +188,32 @@ fn image(library: &mut Library, form: &Form, closed: &[Option<u32>]) -> Result<I
         Some(_) => {
             let message =
                 "with a layout, only the image of an OR-rule can be encoded, not its value";
-            Err(Diagnostic::error(message).at(image_span(library.spec, form), "in this rule"))
+            Err(Diagnostic::error(message).at(image_span(library.spec, form.rule), "in this rule"))
         }
     }
-}
-
-fn image_span(spec: &Spec, form: &Form) -> Span {
-    let image = spec.and_rule(form.rule).image.as_ref();
-    image.map_or(spec[form.rule].declaration.span, |(_, span)| *span)
 }
 
 #[derive(Default)]
 struct Builder {
     codec: Codec,
     candidates: Vec<tree::Candidate>,
-    warnings: Vec<Diagnostic>,
 }
 
 impl Builder {
     /// Adds an arrangement to the latest form, or says why it cannot be decoded.
-    fn add(&mut self, spec: &Spec, case: &Case, is_instruction: bool) -> Result<(), String> {
+    fn add(
+        &mut self,
+        spec: &Spec,
+        case: &Case,
+        image: &Image,
+        is_instruction: bool,
+    ) -> Result<(), Fault> {
         let width = case.image.width();
-        if is_instruction && width == 0 {
-            return Err("it has no image".into());
-        } else if is_instruction && !width.is_multiple_of(8) {
-            return Err(format!(
-                "its image has {width} bits, which are not whole bytes"
-            ));
-        } else if is_instruction && width as usize > 8 * Encoding::CAPACITY {
-            return Err(format!(
-                "its image is longer than {} bytes",
-                Encoding::CAPACITY
-            ));
+        if is_instruction && let Some(fault) = Fault::of_width(width, &case.conditions) {
+            return Err(fault);
         }
         let codec = &mut self.codec;
-        let is_first = codec.arrangements.iter().all(Vec::is_empty);
+        let is_first = codec.arrangements.iter().rev().all(Vec::is_empty);
         codec.shortest = if is_first {
             width
         } else {
@@ -228,13 +221,18 @@ impl Builder {
         };
         codec.longest = codec.longest.max(width);
 
-        let conditions = case.conditions.and_also(&case.guard);
-        let solution = Solution::of(&case.bits(), &conditions);
+        let decodings = image.decodings.iter().map(|decoding| Decoding {
+            fields: decoding.fields.iter().map(|it| case.decide(it)).collect(),
+            ..decoding.clone()
+        });
         let arrangements = codec.arrangements.last_mut().expect("a form was started");
-        arrangements.push(arrangement(spec, case, solution.as_ref()));
-        let solution = solution.ok_or("its operands do not follow from its image")?;
-        let candidate = tree::Candidate::new(spec, case, &conditions, &solution);
-        self.candidates.push(candidate);
+        let solved = inversion::invert(case, &decodings.collect::<Vec<_>>())
+            .inspect_err(|_| arrangements.push(arrangement(spec, case, None)))?;
+        for (case, solution) in &solved {
+            arrangements.push(arrangement(spec, case, Some(solution)));
+            self.candidates
+                .push(tree::Candidate::new(spec, case, solution));
+        }
         Ok(())
     }
 
@@ -301,6 +299,7 @@ fn limits(case: &Case, solution: &Solution) -> Vec<(Path, Expr)> {
                     .binary(BinaryOp::Equal, &part),
             )
         });
+        let fits = tables::compact(&fits);
         if let ExprKind::Parameter(path) = operand.kind()
             && operand.width() > 0
             && !fits.is(true)

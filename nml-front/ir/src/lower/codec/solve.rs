@@ -4,11 +4,10 @@
 
 use std::collections::BTreeMap;
 
+use super::tables::{MAX_TABLE_BITS, compact, from_bits};
 use super::{operands_in, word};
-use crate::{BinaryOp, Bits, Expr, ExprKind, Path, UnaryOp};
-
-/// Operands of up to this many bits together are found by trying each value.
-const MAX_TABLE_BITS: u32 = 8;
+use crate::lower::expand::Decoding;
+use crate::{BinaryOp, Bits, Expr, ExprKind, Path, RuleId, UnaryOp};
 
 /// Parts of a value, by the position of their lowest bit. Each is made from the word.
 type Pieces = BTreeMap<u32, Expr>;
@@ -19,6 +18,8 @@ pub struct Solution {
     operands: BTreeMap<Path, Pieces>,
     /// Computed values that the word holds parts of, and whether they are in the image.
     equations: Vec<Equation>,
+    /// The first rule whose `decode` gave an operand.
+    pub decoded_by: Option<RuleId>,
 }
 
 struct Equation {
@@ -30,7 +31,17 @@ struct Equation {
 impl Solution {
     /// Inverts an image. `conditions` settle what the image leaves open.
     pub fn of(image: &Expr, conditions: &Expr) -> Option<Self> {
+        Self::decoded(image, conditions, &[]).ok()
+    }
+
+    /// As [`of`](Self::of), but what `decode` assigns comes first. Fails with a part of the image.
+    pub fn decoded(image: &Expr, conditions: &Expr, decodings: &[Decoding]) -> Result<Self, Expr> {
         let mut solution = Self::default();
+        if !decodings.is_empty() {
+            let mut seen = Self::default();
+            seen.learn(image, &word(image.width()), true);
+            decodings.iter().for_each(|it| solution.follow(it, &seen));
+        }
         solution.learn(image, &word(image.width()), true);
         while solution.invert_one() {}
         for condition in conditions.conjuncts() {
@@ -38,8 +49,57 @@ impl Solution {
         }
         while solution.invert_one() || solution.tabulate_one() {}
         let mut left = solution.equations.iter();
-        let is_solved = left.all(|it| !it.is_required || solution.is_known(&it.unknown));
-        is_solved.then_some(solution)
+        match left.find(|it| it.is_required && !solution.is_known(&it.unknown)) {
+            Some(unsolved) => Err(unsolved.unknown.clone()),
+            None => Ok(solution),
+        }
+    }
+
+    /// Learns what a `decode` assigns, given the values that the word holds as they are.
+    fn follow(&mut self, decoding: &Decoding, seen: &Self) {
+        for (operand, value) in &decoding.assignments {
+            let mut is_in_word = true;
+            let value = value.substitute(&mut |part| match *part.kind() {
+                ExprKind::Local(field) => {
+                    let field = &decoding.fields[field.0];
+                    let bits = (0..field.width()).map(|bit| seen.bit(&field.slice(bit, 1)));
+                    let bits: Vec<_> = bits.collect();
+                    is_in_word &= bits.iter().any(Option::is_some);
+                    Some(from_bits(
+                        bits.into_iter().map(|it| it.unwrap_or(false.into())),
+                    ))
+                }
+                ExprKind::Parameter(_) if self.is_known(part) => Some(self.apply(part)),
+                ExprKind::Parameter(_) => Some(seen.apply(part)),
+                _ => None,
+            });
+            // Otherwise the rule belongs to another case of the image.
+            if is_in_word {
+                self.decoded_by.get_or_insert(decoding.rule);
+                self.learn(operand, &value, false);
+            }
+        }
+    }
+
+    /// Where the word holds one bit of an operand or of a computed value.
+    fn bit(&self, bit: &Expr) -> Option<Expr> {
+        let (whole, position) = match bit.kind() {
+            ExprKind::Constant(_) => return Some(bit.clone()),
+            ExprKind::Slice(whole, position) => (whole, *position),
+            _ => (bit, 0),
+        };
+        let pieces = match whole.kind() {
+            ExprKind::Parameter(path) => self.operands.get(path)?,
+            _ => {
+                &self
+                    .equations
+                    .iter()
+                    .find(|it| it.unknown == *whole)?
+                    .pieces
+            }
+        };
+        let (low, piece) = pieces.range(..=position).next_back()?;
+        (position - low < piece.width()).then(|| piece.slice(position - low, 1))
     }
 
     /// An expression over operands as one over the word. Bits that nothing gives are zero.
@@ -91,7 +151,7 @@ impl Solution {
                     &mut self.equations[position].pieces
                 }
             };
-            add_piece(pieces, low, &value);
+            add_piece(pieces, low, &compact(&value));
         }
     }
 

@@ -6,6 +6,7 @@ use nml_runtime::ByteOrder;
 
 use super::cases::{Case, join};
 use super::solve::Solution;
+use super::tables::{compact, never_holds};
 use super::{Decoded, field_part, with_word, word};
 use crate::{BinaryOp, Bits, Expr, Spec, StorageId, UnaryOp};
 
@@ -49,14 +50,14 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn new(spec: &Spec, case: &Case, conditions: &Expr, solution: &Solution) -> Self {
+    pub fn new(spec: &Spec, case: &Case, solution: &Solution) -> Self {
         let (bits, width) = (case.bits(), case.image.width());
         let filled = bits.width() - width;
         let (mut mask, mut value) = (Bits::zero(width), Bits::zero(width));
         let mut condition = Expr::from(true);
         let mut require = |low: u32, expected: &Expr| {
             let found = word(bits.width()).slice(low, expected.width());
-            condition = condition.and_also(&found.binary(BinaryOp::Equal, expected));
+            condition = condition.and_also(&compact(&found.binary(BinaryOp::Equal, expected)));
         };
         for (low, part) in case.image.parts() {
             if let Some(bits) = part.as_constant() {
@@ -76,8 +77,14 @@ impl Candidate {
             }
             source = join(&source, location);
         }
+        for required in case.conditions.and_also(&case.guard).conjuncts() {
+            let required = compact(&solution.apply(&required));
+            if !never_holds(&required.not()) {
+                condition = condition.and_also(&required);
+            }
+        }
         let found = Match {
-            condition: with_word(&condition.and_also(&solution.apply(conditions)), &source),
+            condition: with_word(&condition, &source),
             present: present_fields(spec, case),
             operand: case
                 .operand

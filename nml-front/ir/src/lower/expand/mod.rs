@@ -6,6 +6,7 @@
 //! expressions whose parts never change.
 
 mod control;
+mod decoding;
 mod deferred;
 mod operands;
 mod places;
@@ -19,6 +20,7 @@ mod wordings;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+pub use self::decoding::Decoding;
 use self::operands::Node;
 pub use self::sequences::Emission;
 pub use self::text::Image;

@@ -196,7 +196,7 @@ impl<'s> Expander<'_, 's> {
         }
     }
 
-    fn width(&self, place: &Place) -> u32 {
+    pub(super) fn width(&self, place: &Place) -> u32 {
         match place {
             Place::Slot(slot) => self.describe(slot).1,
             Place::Scalar(storage) | Place::Element(storage, _) => self.spec[*storage].ty.width(),

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::decoding::{Decoding, Fields};
 use super::operands::{Binding, Node};
 use super::{Expander, Frame, Mode};
 use crate::lower::library::Library;
 use crate::lower::shapes::Form;
 use crate::{
     BinaryOp, Diagnostic, Enum, ExceptionId, Expr, ExprKind, Fill, Instance, NumberStyle, Path,
-    Piece, Radix, Stmt, StmtKind, StorageKind, Text,
+    Piece, Radix, RuleId, Stmt, StmtKind, StorageKind, Text,
 };
 
 /// The assembly text of a form. It names the syntax only of operands that are families.
@@ -30,6 +31,10 @@ pub struct Image {
     pub fills: Vec<Fill>,
     /// The operands that are encoded by their families, each with the width of its image.
     pub nested: BTreeMap<Path, u32>,
+    /// What the `decode` attributes of its rules do.
+    pub decodings: Vec<Decoding>,
+    /// The conditions in it, and the fields that are more than bits of operands, each with its rule.
+    pub computed: Vec<(Expr, RuleId)>,
 }
 
 #[derive(Default)]
@@ -39,6 +44,10 @@ pub struct State {
     closed_families: Vec<Option<u32>>,
     nested: BTreeMap<Path, u32>,
     is_in_guard: bool,
+    is_in_image: bool,
+    pub(super) fields: Fields,
+    pub(super) decodings: Vec<Decoding>,
+    computed: Vec<(Expr, RuleId)>,
 }
 
 impl State {
@@ -86,6 +95,7 @@ impl<'a, 's> Expander<'a, 's> {
     ) -> Result<Image, Diagnostic> {
         let mut this = Self::for_text(library, form, closed_widths.to_vec());
         let root = Binding::Rule(this.form_node(form, &[]));
+        this.text.is_in_image = true;
         let text = this.text_attribute(&root, Attribute::Image);
         let mut fills = Vec::new();
         if this.spec.layout.is_some() {
@@ -100,6 +110,8 @@ impl<'a, 's> Expander<'a, 's> {
             fills,
             is_closed: !this.text.uses_storage,
             nested: std::mem::take(&mut this.text.nested),
+            decodings: std::mem::take(&mut this.text.decodings),
+            computed: std::mem::take(&mut this.text.computed),
         };
         this.finish().map(|_| image)
     }
@@ -236,7 +248,16 @@ impl<'a, 's> Expander<'a, 's> {
                 Attribute::Syntax => rule.syntax.as_ref(),
                 Attribute::Image => rule.image.as_ref().map(|(text, _)| text),
             };
-            text.map_or(Text::new(), |text| this.pieces(&Frame::of(node), text))
+            let earlier_fields = this.text.fields.len();
+            let text = text.map_or(Text::new(), |text| this.pieces(&Frame::of(node), text));
+            if this.text.is_in_image {
+                this.decode(node);
+            }
+            // The next alternative does not have the fields of this one.
+            if let Binding::Choice(..) = binding {
+                this.text.fields.truncate(earlier_fields);
+            }
+            text
         };
         self.with_node(binding, &mut of_node, &choice)
     }
@@ -252,7 +273,7 @@ impl<'a, 's> Expander<'a, 's> {
             Piece::Syntax(instance) => (instance, Attribute::Syntax),
             Piece::Image(instance) => (instance, Attribute::Image),
             Piece::If(condition, then, otherwise) => {
-                let condition = self.value(frame, condition);
+                let condition = self.text_value(frame, condition);
                 let arm = |this: &mut Self, is_taken| {
                     this.pieces(frame, if is_taken { then } else { otherwise })
                 };
@@ -264,11 +285,30 @@ impl<'a, 's> Expander<'a, 's> {
             }
             _ => {
                 let piece = std::slice::from_ref(piece);
-                return Piece::map_exprs(piece, &mut |value| self.value(frame, value));
+                return Piece::map_exprs(piece, &mut |value| self.text_value(frame, value));
             }
         };
         let binding = self.instance(frame, instance);
         self.text_attribute(&binding, attribute)
+    }
+
+    /// A number or a condition in a text.
+    fn text_value(&mut self, frame: &Frame, expr: &Expr) -> Expr {
+        use ExprKind::*;
+        let value = self.value(frame, expr);
+        if let Some(node) = frame.node.as_ref().filter(|_| self.text.is_in_image) {
+            self.note_fields(expr);
+            let mut computes = |it: &Expr| {
+                matches!(
+                    it.kind(),
+                    Unary(..) | Binary(..) | DynamicSlice(..) | Select(..)
+                )
+            };
+            if value.width() == 1 || value.any(&mut computes) {
+                self.text.computed.push((value.clone(), node.rule));
+            }
+        }
+        value
     }
 }
 
