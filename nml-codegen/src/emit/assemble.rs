@@ -115,6 +115,13 @@ impl Context<'_> {
         }
     }
 
+    fn parsed_type(&self, parser: &Parser) -> &Ident {
+        match self.program.shapes.record_families.get(&parser.family) {
+            Some(record) => &self.names.records[&record.forms[0].rule].name,
+            None => &self.names.families[parser.family.0],
+        }
+    }
+
     fn parser_name(parser: &Parser) -> Ident {
         ident(if parser.is_blank {
             "read_blank"
@@ -125,10 +132,7 @@ impl Context<'_> {
 
     fn parser_call(&self, parser: usize) -> TokenStream {
         let parser = &self.program.assembly.parsers[parser];
-        let (ty, name) = (
-            &self.names.families[parser.family.0],
-            Self::parser_name(parser),
-        );
+        let (ty, name) = (self.parsed_type(parser), Self::parser_name(parser));
         quote!(#ty::#name(config, parse)?)
     }
 
@@ -148,10 +152,7 @@ impl Context<'_> {
                 quote!(Ok(match parse.any() { #(#arms)* _ => return Err(Refusal::Unspelled) }))
             }
         };
-        let (ty, name) = (
-            &self.names.families[parser.family.0],
-            Self::parser_name(parser),
-        );
+        let (ty, name) = (self.parsed_type(parser), Self::parser_name(parser));
         let (config, parse) = (parameter("config", &body), parameter("parse", &body));
         let doc = doc(match parser.is_blank {
             true => "The operand that a spelling leaves out, by the number of its pattern.",

@@ -7,7 +7,7 @@ use super::expand::{Action, Expander};
 use super::operation::Operation;
 use super::shapes::{FamilyId, Shapes};
 use crate::{
-    Body, Diagnostic, Expr, ExprKind, FunctionId, Hook, Spec, Stmt, StmtKind, StorageId,
+    Body, Diagnostic, Expr, ExprKind, FunctionId, Hook, RuleId, Spec, Stmt, StmtKind, StorageId,
     StorageKind,
 };
 
@@ -40,6 +40,8 @@ pub struct Library<'s> {
     pub values: BTreeMap<FamilyId, Option<Vec<Expr>>>,
     /// For each family that was asked for: the action of each form, if it can be planned on its own.
     pub units: BTreeMap<FamilyId, Option<Vec<Action>>>,
+    /// The `var`s that the texts of each rule may write.
+    pub changed_by_text: BTreeMap<RuleId, BTreeSet<StorageId>>,
     /// The context registers that `translate` reads.
     pub translation_context: BTreeSet<StorageId>,
     /// Whether the memory hooks are still to be expanded.
@@ -63,6 +65,7 @@ impl<'s> Library<'s> {
             planning_functions: BTreeMap::new(),
             values: BTreeMap::new(),
             units: BTreeMap::new(),
+            changed_by_text: BTreeMap::new(),
             translation_context: BTreeSet::new(),
             in_memory_hook: true,
             steps: 0,

@@ -18,6 +18,11 @@ pub struct FamilyId(pub usize);
 impl FamilyId {
     /// Stands for [`Shapes::planned`].
     pub const PLANNED: Self = Self(usize::MAX);
+
+    /// Stands for a record as a family of one form, which is how the assembler may read it.
+    pub fn of_record(rule: RuleId) -> Self {
+        Self(usize::MAX - 1 - rule.0)
+    }
 }
 
 /// Every shape that an instruction or an operand can have.
@@ -33,6 +38,8 @@ pub struct Shapes {
     pub families: Vec<Family>,
     /// The fields of each AND-rule that is the type of an operand.
     pub records: BTreeMap<RuleId, Vec<Field>>,
+    /// The records that are modes, by [`FamilyId::of_record`].
+    pub record_families: BTreeMap<FamilyId, Family>,
     /// The instructions as they are planned, which is not a type of its own. Here an op also wraps
     /// the last of several op parameters, so that the branches of that one are seen.
     pub planned: Family,
@@ -100,7 +107,9 @@ impl Index<FamilyId> for Shapes {
         if id == FamilyId::PLANNED {
             &self.planned
         } else {
-            &self.families[id.0]
+            self.families
+                .get(id.0)
+                .unwrap_or_else(|| &self.record_families[&id])
         }
     }
 }
@@ -395,6 +404,21 @@ impl Builder<'_> {
         if let RuleKind::And(_) = self.spec[rule].kind {
             if !self.shapes.records.contains_key(&rule) {
                 let fields = self.fields(rule, None)?;
+                if self.spec[rule].is_mode {
+                    let (wrappers, fields) = (Vec::new(), fields.clone());
+                    let family = Family {
+                        declaration: self.spec[rule].declaration.clone(),
+                        forms: vec![Form {
+                            wrappers,
+                            rule,
+                            fields,
+                        }],
+                        labels: Vec::new(),
+                    };
+                    self.shapes
+                        .record_families
+                        .insert(FamilyId::of_record(rule), family);
+                }
                 self.shapes.records.insert(rule, fields);
             }
             return Ok(FieldType::Record(rule));

@@ -13,6 +13,9 @@ use crate::{
     BinaryOp, Diagnostic, Expr, ExprKind, LocalId, NumberStyle, Path, Piece, Radix, StorageKind,
 };
 
+/// A record with more wordings than this gets a parser, so that they do not multiply.
+const MAX_INLINED_WORDINGS: usize = 4;
+
 /// One way to write a form. Its expressions have a local for each of `reads`.
 #[derive(Clone, Debug)]
 pub struct Pattern {
@@ -59,23 +62,24 @@ pub fn parsers(
 ) -> Result<(Vec<Parser>, Vec<usize>), Diagnostic> {
     let mut builder = Builder {
         library,
-        wordings: Vec::new(),
+        wordings: BTreeMap::new(),
         parsers: Vec::new(),
         positions: BTreeMap::new(),
     };
-    let mut is_closed = Vec::new();
-    for family in &builder.library.shapes.families {
-        let forms = family
-            .forms
-            .iter()
-            .map(|form| wordings(builder.library, form, &is_closed));
-        let (wordings, closed): (Vec<_>, Vec<_>) = forms.collect::<Result<_, _>>()?;
-        is_closed.push(closed.into_iter().all(|it| it));
-        builder.wordings.push(wordings);
-        // With a layout, the slots are read one by one, and the root never is.
-        if roots.iter().all(|root| root.0 < is_closed.len()) {
-            break;
+    let (shapes, mut closed) = (builder.library.shapes, BTreeSet::new());
+    // With a layout, the slots are read one by one, and the root never is.
+    let families = 0..roots.iter().map(|root| root.0 + 1).max().unwrap_or(0);
+    let records = shapes.record_families.keys().copied();
+    for family in records.chain(families.map(FamilyId)) {
+        let forms = shapes[family].forms.iter();
+        let forms = forms.map(|form| wordings(builder.library, form, &closed));
+        let (wordings, are_closed): (Vec<_>, Vec<_>) = forms.collect::<Result<_, _>>()?;
+        let is_inlined = shapes.record_families.contains_key(&family)
+            && wordings[0].len() <= MAX_INLINED_WORDINGS;
+        if !is_inlined && are_closed.into_iter().all(|it| it) {
+            closed.insert(family);
         }
+        builder.wordings.insert(family, wordings);
     }
     let roots = roots.iter().map(|&root| builder.parser(root, false));
     let roots = roots.collect::<Result<_, _>>()?;
@@ -86,10 +90,10 @@ pub fn parsers(
 fn wordings(
     library: &mut Library,
     form: &Form,
-    is_closed: &[bool],
+    closed: &BTreeSet<FamilyId>,
 ) -> Result<(Vec<Wording>, bool), Diagnostic> {
     let mut nesting = Nesting {
-        is_closed,
+        closed,
         inlined: BTreeSet::new(),
     };
     loop {
@@ -132,7 +136,7 @@ fn mentioned(wording: &Wording) -> BTreeSet<Path> {
 struct Builder<'l, 's> {
     library: &'l mut Library<'s>,
     /// For each family, the wordings of each form.
-    wordings: Vec<Vec<Vec<Wording>>>,
+    wordings: BTreeMap<FamilyId, Vec<Vec<Wording>>>,
     parsers: Vec<Parser>,
     positions: BTreeMap<(FamilyId, bool), usize>,
 }
@@ -145,11 +149,11 @@ impl Builder<'_, '_> {
         let shapes = self.library.shapes;
         let is_statement = family == shapes.instructions() || shapes.is_shorthand(family);
         let mut patterns = Vec::new();
-        for position in 0..shapes[family].forms.len() {
-            let mut wordings = match is_blank {
-                true => vec![Wording::of(Vec::new())],
-                false => std::mem::take(&mut self.wordings[family.0][position]),
-            };
+        let forms = match is_blank {
+            true => vec![vec![Wording::of(Vec::new())]; shapes[family].forms.len()],
+            false => self.wordings.remove(&family).unwrap_or_default(),
+        };
+        for (position, mut wordings) in forms.into_iter().enumerate() {
             wordings.retain(|wording| !(is_statement && wording.parts.is_empty()));
             patterns.extend(self.patterns(family, position, &wordings)?);
         }
@@ -340,6 +344,14 @@ impl Draft {
                 is_usable &= !reads_surroundings(value);
                 value.clone()
             });
+            let operand = match operand {
+                Decoded::Form(_, _, fields)
+                    if library.shapes.record_families.contains_key(&family) =>
+                {
+                    Decoded::Record(library.shapes[family].forms[0].rule, fields)
+                }
+                _ => operand,
+            };
             is_usable.then(|| Pattern {
                 tokens: self.tokens.clone(),
                 reads: self.reads.clone(),

@@ -1,11 +1,11 @@
 //! Splitting an image until each part has one width and each operand has one form.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use num_bigint::BigUint;
 
 use super::Decoded;
-use super::tables::{compact, is_small, never_holds};
+use super::tables::{compact, has_table, is_small, never_holds};
 use crate::lower::expand::Image;
 use crate::lower::shapes::{FamilyId, Field, FieldType, Shapes};
 use crate::{Bits, Diagnostic, Expr, ExprKind, Fill, Path, Piece, Text};
@@ -89,8 +89,17 @@ pub fn of(
     form: usize,
 ) -> Result<Vec<Case>, Diagnostic> {
     let mut cases = Vec::new();
-    // `decode` finds its fields by their expressions, so those have to stay as they are.
-    let is_decoded = !image.decodings.is_empty();
+    let mut tables = HashMap::new();
+    let mut compacted = |bits: Expr| {
+        // `decode` finds its fields by their expressions, so those have to stay as they are.
+        if !image.decodings.is_empty() || !has_table(&bits) {
+            return bits;
+        }
+        let parts = bits.parts().into_iter();
+        parts.fold(Expr::constant(0, 0), |high, (_, part)| {
+            join(&high, tables.entry(part).or_insert_with_key(compact))
+        })
+    };
     let mut waiting = vec![BTreeMap::<Path, usize>::new()];
     while let Some(choices) = waiting.pop() {
         let mut decide = |expr: &Expr| expr.substitute(&mut |part| has_form(&choices, part));
@@ -133,7 +142,7 @@ pub fn of(
                         guard: guard.clone(),
                         late_guard: late_guard.clone(),
                         fills: fills.clone(),
-                        image: if is_decoded { image } else { compact(&image) },
+                        image: compacted(image),
                         choices: choices.clone(),
                         operand: Decoded::Form(family, form, fields.clone()),
                     }),
@@ -205,6 +214,7 @@ impl Chooser<'_> {
             FieldType::Immediate(ty) => {
                 return Ok(Decoded::Immediate(ty, parameter(&path, ty.width())));
             }
+            FieldType::Record(rule) if self.nested.contains_key(&path) => FamilyId::of_record(rule),
             FieldType::Record(rule) => {
                 let fields = self.fields(&self.shapes.records[&rule], &path)?;
                 return Ok(Decoded::Record(rule, fields));

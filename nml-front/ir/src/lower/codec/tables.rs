@@ -24,14 +24,18 @@ pub fn never_holds(condition: &Expr) -> bool {
     is_never(condition) || condition.conjuncts().iter().any(is_never)
 }
 
+/// Whether a value chooses among numbers anywhere.
+pub fn has_table(value: &Expr) -> bool {
+    value.any(&mut |part| match part.kind() {
+        ExprKind::Select(..) => part.width() > 1,
+        kind => matches!(kind, ExprKind::DynamicSlice(..)),
+    })
+}
+
 /// The same value, with each small table in it as a choice of bits or as one lookup.
 pub fn compact(value: &Expr) -> Expr {
     value.substitute(&mut |part| {
-        let has_table = part.any(&mut |it| match it.kind() {
-            ExprKind::Select(..) => it.width() > 1,
-            kind => matches!(kind, ExprKind::DynamicSlice(..)),
-        });
-        if !has_table {
+        if !has_table(part) {
             return Some(part.clone());
         }
         let table = Table::of(part)?;
@@ -58,7 +62,7 @@ impl Table {
         let wholes: Vec<_> = inputs.iter().map(|(whole, _)| whole.clone()).collect();
         inputs.sort_by_key(|(whole, bit)| (wholes.iter().position(|it| it == whole), *bit));
         let row = |index: usize| {
-            let known = value.substitute(&mut |part| {
+            let known = evaluate(value, &|part| {
                 let (whole, low) = as_input(part)?;
                 let first = inputs.iter().position(|it| it.0 == *whole && it.1 == low)?;
                 Some(Expr::constant(part.width(), (index >> first) as u128))
@@ -97,6 +101,18 @@ impl Table {
         let position = index.zero_extend(8).binary(BinaryOp::Multiply, &stride);
         Some(Expr::from(all).dynamic_slice(&position, width))
     }
+}
+
+/// As [`Expr::substitute`], but it does not visit the arm that a known condition rules out.
+fn evaluate(value: &Expr, input: &impl Fn(&Expr) -> Option<Expr>) -> Expr {
+    input(value).unwrap_or_else(|| match value.kind() {
+        ExprKind::Select(condition, then, otherwise) => match evaluate(condition, input) {
+            known if known.is(true) => evaluate(then, input),
+            known if known.is(false) => evaluate(otherwise, input),
+            _ => value.clone(),
+        },
+        _ => value.map_operands(|operand| evaluate(operand, input)),
+    })
 }
 
 /// The value that has these bits, from the lowest up.

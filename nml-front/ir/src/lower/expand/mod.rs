@@ -5,6 +5,7 @@
 //! The values of locals, `var`s, context registers and the program counter are tracked, as
 //! expressions whose parts never change.
 
+mod closure;
 mod control;
 mod decoding;
 mod deferred;
@@ -130,6 +131,7 @@ pub struct Expander<'a, 's> {
     unit: units::State,
     deferred: deferred::Queue,
     text: text::State,
+    closure: closure::State,
     failure: Option<Diagnostic>,
 }
 
@@ -151,6 +153,7 @@ impl<'a, 's> Expander<'a, 's> {
             unit: units::State::default(),
             deferred: deferred::Queue::default(),
             text: text::State::default(),
+            closure: closure::State::default(),
             failure: None,
         }
     }

@@ -11,6 +11,8 @@ use crate::{Argument, Expr, ExprKind, Instance, Path, RuleId};
 pub struct Node {
     pub rule: RuleId,
     pub bindings: Vec<Binding>,
+    /// Where it lies, if it is a record among the operands of the form.
+    pub operand: Option<Path>,
 }
 
 /// What a parameter stands for.
@@ -50,7 +52,11 @@ impl Expander<'_, '_> {
             if let Some((position, inner)) = inner {
                 bindings.insert(position, Binding::Rule(inner));
             }
-            Rc::new(Node { rule, bindings })
+            Rc::new(Node {
+                rule,
+                bindings,
+                operand: None,
+            })
         };
         let innermost = take(form.rule, None);
         let wrappers = form.wrappers.iter().rev();
@@ -71,7 +77,12 @@ impl Expander<'_, '_> {
                     let fields = &self.library.shapes.records[&rule];
                     let bindings = self.step(|this| this.field_bindings(fields, &path));
                     let bindings = bindings.unwrap_or_default();
-                    Binding::Rule(Rc::new(Node { rule, bindings }))
+                    let operand = Some(path);
+                    Binding::Rule(Rc::new(Node {
+                        rule,
+                        bindings,
+                        operand,
+                    }))
                 }
             }
         };
@@ -94,7 +105,11 @@ impl Expander<'_, '_> {
             Argument::Instance(instance) => self.instance(frame, instance),
         });
         let bindings = bindings.collect();
-        Binding::Rule(Rc::new(Node { rule, bindings }))
+        Binding::Rule(Rc::new(Node {
+            rule,
+            bindings,
+            operand: None,
+        }))
     }
 
     /// Does `work` on the rule that a binding stands for, once for each form that it may have.

@@ -238,6 +238,9 @@ impl<'s> Expander<'_, 's> {
 
     pub(super) fn read_slot(&mut self, slot: &Slot) -> Expr {
         self.text.uses_storage |= matches!(slot, Slot::Storage(..));
+        if self.mode == Mode::Text {
+            self.closure.note_read(slot);
+        }
         if let Some(value) = self.values.get(slot).cloned().or(self.unwritten(slot)) {
             return value;
         }
@@ -259,6 +262,9 @@ impl<'s> Expander<'_, 's> {
 
     pub(super) fn write_slot(&mut self, slot: &Slot, value: Expr) {
         self.text.uses_storage |= !matches!(slot, Slot::Cell(_));
+        if self.mode == Mode::Text {
+            self.closure.note_write(slot, self.enclosing == 0);
+        }
         let value = self.share(self.describe(slot).0, value);
         self.values.insert(slot.clone(), value);
     }
@@ -293,12 +299,12 @@ impl<'s> Expander<'_, 's> {
         if self.spec[id].kind == StorageKind::MainMemory {
             return self.write_element(id, &Expr::constant(64, 0), value);
         }
+        if self.mode == Mode::Text {
+            return self.write_slot(&Slot::Storage(id, 0), value);
+        }
         if self.is_tracked(id) {
             self.write_slot(&Slot::Storage(id, 0), value);
             value = self.read_slot(&Slot::Storage(id, 0));
-        }
-        if self.mode == Mode::Text {
-            return;
         }
         self.emit(StmtKind::Assign(self.scalar(id), value));
         if self.mode == Mode::Action && self.spec[id].role == Some(Role::Pc) {
@@ -320,6 +326,7 @@ impl<'s> Expander<'_, 's> {
         let width = storage.ty.width();
         if self.mode == Mode::Text {
             self.text.uses_storage = true;
+            self.closure.note_array_read(id);
             let written = self
                 .values
                 .range(Slot::Storage(id, 0)..=Slot::Storage(id, u128::MAX));

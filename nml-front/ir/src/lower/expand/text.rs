@@ -16,7 +16,7 @@ use crate::{
 /// The assembly text of a form. It names the syntax only of operands that are families.
 pub struct Syntax {
     pub text: Text,
-    /// Whether it neither reads nor writes storage, and so is the same inside any other rule.
+    /// Whether it is the same inside any other rule.
     pub is_closed: bool,
 }
 
@@ -71,20 +71,21 @@ impl<'a, 's> Expander<'a, 's> {
         is_closed: &[bool],
     ) -> Result<Syntax, Diagnostic> {
         let closed = is_closed.iter().map(|is_closed| is_closed.then_some(0));
-        let mut this = Self::for_text(library, form, closed.collect());
-        let root = Binding::Rule(this.form_node(form, &[]));
-        let text = this.text_attribute(&root, Attribute::Syntax);
-        Piece::walk_exprs(&text, &mut |part| {
-            if matches!(*part.kind(), ExprKind::Initial(id) if this.spec[id].kind != StorageKind::Field)
-            {
-                this.fail(
-                    "a syntax cannot depend on a `config` value",
-                    "the syntax of this rule does",
-                );
-            }
-        });
-        let is_closed = !this.text.uses_storage;
-        this.finish().map(|_| Syntax { text, is_closed })
+        let closed: Vec<_> = closed.collect();
+        let (text, is_closed) = Self::closed_text(library, form, &closed, |this, root| {
+            let text = this.text_attribute(root, Attribute::Syntax);
+            Piece::walk_exprs(&text, &mut |part| {
+                if matches!(*part.kind(), ExprKind::Initial(id) if this.spec[id].kind != StorageKind::Field)
+                {
+                    this.fail(
+                        "a syntax cannot depend on a `config` value",
+                        "the syntax of this rule does",
+                    );
+                }
+            });
+            text
+        })?;
+        Ok(Syntax { text, is_closed })
     }
 
     /// The image of a form, given the width of each family that has a closed image of one width.
@@ -93,27 +94,26 @@ impl<'a, 's> Expander<'a, 's> {
         form: &Form,
         closed_widths: &[Option<u32>],
     ) -> Result<Image, Diagnostic> {
-        let mut this = Self::for_text(library, form, closed_widths.to_vec());
-        let root = Binding::Rule(this.form_node(form, &[]));
-        this.text.is_in_image = true;
-        let text = this.text_attribute(&root, Attribute::Image);
-        let mut fills = Vec::new();
-        if this.spec.layout.is_some() {
-            this.add_fills(&root, &mut fills);
-        }
-        this.values.clear();
-        this.text.is_in_guard = true;
-        let guard = this.guards(&root).and_also(&completes(&this.output));
-        let image = Image {
-            text,
-            guard,
-            fills,
-            is_closed: !this.text.uses_storage,
-            nested: std::mem::take(&mut this.text.nested),
-            decodings: std::mem::take(&mut this.text.decodings),
-            computed: std::mem::take(&mut this.text.computed),
-        };
-        this.finish().map(|_| image)
+        let (image, is_closed) = Self::closed_text(library, form, closed_widths, |this, root| {
+            this.text.is_in_image = true;
+            let text = this.text_attribute(root, Attribute::Image);
+            let mut fills = Vec::new();
+            if this.spec.layout.is_some() {
+                this.add_fills(root, &mut fills);
+            }
+            this.values.clear();
+            this.text.is_in_guard = true;
+            Image {
+                text,
+                guard: this.guards(root).and_also(&completes(&this.output)),
+                fills,
+                is_closed: false,
+                nested: std::mem::take(&mut this.text.nested),
+                decodings: std::mem::take(&mut this.text.decodings),
+                computed: std::mem::take(&mut this.text.computed),
+            }
+        })?;
+        Ok(Image { is_closed, ..image })
     }
 
     /// That the guards of a form hold and its `init` completes, whatever its families' own say.
@@ -181,12 +181,15 @@ impl<'a, 's> Expander<'a, 's> {
     fn add_fills(&mut self, binding: &Binding, fills: &mut Vec<Fill>) {
         match binding {
             Binding::Immediate(_) => {}
-            Binding::Choice(family, path) => match self.text.closed_families.get(family.0) {
-                Some(&Some(width)) => drop(self.text.nested.insert(path.clone(), width)),
+            Binding::Choice(family, path) => match self.text.closed_families.get(family.0).copied()
+            {
+                Some(Some(width)) if self.leaves_to_family(*family, path) => {
+                    self.text.nested.insert(path.clone(), width);
+                }
                 _ => {
                     self.span = self.library.shapes[*family].declaration.span;
                     self.fail(
-                        "with a layout, an OR-rule needs images of one width that use no `var`",
+                        "with a layout, an OR-rule needs images of one width that share no `var`",
                         "the alternatives of this rule do not have them",
                     );
                 }
@@ -232,7 +235,7 @@ impl<'a, 's> Expander<'a, 's> {
     fn text_attribute(&mut self, binding: &Binding, attribute: Attribute) -> Text {
         if let Binding::Choice(family, path) = binding
             && let Some(&Some(width)) = self.text.closed_families.get(family.0)
-            && !self.values.keys().any(|slot| slot.is_inside(path))
+            && self.leaves_to_family(*family, path)
         {
             self.text.nested.insert(path.clone(), width);
             let image = Expr::new(ExprKind::Parameter(path.clone()), width);

@@ -32,8 +32,8 @@ pub enum Part {
 
 /// Which operands are left to their families.
 pub struct Nesting<'a> {
-    /// For each family, whether its texts are the same inside any rule.
-    pub is_closed: &'a [bool],
+    /// The families, and the records with many wordings, whose texts are the same inside any rule.
+    pub closed: &'a BTreeSet<FamilyId>,
     /// The operands that the text looks inside.
     pub inlined: BTreeSet<Path>,
 }
@@ -46,26 +46,32 @@ impl Wording {
 }
 
 impl<'a, 's> Expander<'a, 's> {
-    /// The wordings of a form, and whether they are free of storage.
+    /// The wordings of a form, and whether they are the same inside any other rule.
     pub fn wordings(
         library: &'a mut Library<'s>,
         form: &Form,
         nesting: &Nesting,
     ) -> Result<(Vec<Wording>, bool), Diagnostic> {
-        let mut this = Self::for_text(library, form, Vec::new());
-        let root = Binding::Rule(this.form_node(form, &[]));
-        let wordings = this.rule_wordings(&root, nesting);
-        let is_closed = !this.text.uses_storage;
-        this.finish().map(|_| (wordings, is_closed))
+        Self::closed_text(library, form, &[], |this, root| {
+            this.rule_wordings(root, nesting)
+        })
     }
 
     fn rule_wordings(&mut self, binding: &Binding, nesting: &Nesting) -> Vec<Wording> {
-        if let Binding::Choice(family, path) = binding
-            && nesting.is_closed[family.0]
+        let operand = match binding {
+            Binding::Choice(family, path) => Some((*family, path)),
+            Binding::Rule(node) => node
+                .operand
+                .as_ref()
+                .map(|it| (FamilyId::of_record(node.rule), it)),
+            Binding::Immediate(_) => None,
+        };
+        if let Some((family, path)) = operand
+            && nesting.closed.contains(&family)
             && !nesting.inlined.contains(path)
-            && !self.values.keys().any(|slot| slot.is_inside(path))
+            && self.leaves_to_family(family, path)
         {
-            return vec![Wording::of(vec![Part::Nested(*family, path.clone())])];
+            return vec![Wording::of(vec![Part::Nested(family, path.clone())])];
         }
         let mut of_node = |this: &mut Self, node: &Rc<Node>| {
             let (rule, frame) = (this.spec.and_rule(node.rule), Frame::of(node));
