@@ -44,6 +44,8 @@ pub struct Checked {
     pub files: Vec<SourceFile>,
     /// Errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
+    /// Warnings about unused declarations, other than those in files that ship with the compiler.
+    pub unused: Vec<Diagnostic>,
 }
 
 /// Why there was no specification to check.
@@ -78,6 +80,7 @@ impl Checked {
             spec: None,
             files: Vec::new(),
             diagnostics: vec![Diagnostic::error(message)],
+unused: Vec::new(),
         }
     }
 }
@@ -99,6 +102,8 @@ fn check_file(root: RawFile, options: &Options) -> Result<Checked, InputError> {
         let mut report = Report::default();
         let spec = compile(root, revision, options, &mut sources, &mut report);
         let files = sources.files;
+        let mut unused = std::mem::take(&mut report.unused);
+        unused.retain(|it| it.labels.iter().all(|it| files[it.span.file as usize].path.is_some()));
         Checked {
             spec: spec.ok().map(|spec| Spec {
                 files: files.clone(),
@@ -106,6 +111,7 @@ fn check_file(root: RawFile, options: &Options) -> Result<Checked, InputError> {
             }),
             files,
             diagnostics: report.into_diagnostics(),
+unused,
         }
     };
     // On a thread of its own, how deeply text may nest does not depend on the caller's stack.

@@ -15,6 +15,8 @@ pub type Fallible<T> = Result<T, Reported>;
 /// The diagnostics so far.
 #[derive(Default)]
 pub struct Report {
+    /// The warnings about declarations that nothing uses.
+    pub unused: Vec<Diagnostic>,
     diagnostics: Vec<Diagnostic>,
     /// Text that is read twice, such as the body of a generic, reports each fault once.
     seen: FxHashSet<(String, Option<Span>)>,

@@ -27,6 +27,7 @@ use proc_macro2::TokenStream;
 
 use self::names::Names;
 pub use self::names::snake_case;
+use crate::{Error, threads};
 
 /// One module of generated code.
 pub struct Module {
@@ -76,23 +77,18 @@ pub fn module_names() -> impl Iterator<Item = &'static str> {
 }
 
 /// The modules for an instruction set with this name, without those that would be empty.
-pub fn modules(program: &Program, name: &str) -> Vec<Module> {
-    let context = Context {
-        name,
-        program,
-        spec: &program.spec,
-        names: Names::of(program),
-    };
-    let modules = MODULES.iter().map(|&(name, is_exported, summary, items)| {
-        let items: Vec<_> = items(&context).into_iter().map(format).collect();
-        Module {
-            name,
-            summary,
-            is_exported,
-            text: items.join("\n"),
+pub fn modules(program: &Program, name: &str) -> Result<Vec<Module>, Error> {
+    // Tokens cannot pass between threads, so each has a context of its own.
+    let mut modules = threads::share(MODULES.len(), || {
+        let context = Context { name, program, spec: &program.spec, names: Names::of(program) };
+        move |position| {
+            let (name, is_exported, summary, items) = MODULES[position];
+            let items: Vec<_> = items(&context).into_iter().map(format).collect();
+            Module { name, summary, is_exported, text: items.join("\n") }
         }
-    });
-    modules.filter(|module| !module.text.is_empty()).collect()
+    })?;
+    modules.retain(|module: &Module| !module.text.is_empty());
+    Ok(modules)
 }
 
 fn format(item: TokenStream) -> String {

@@ -10,6 +10,7 @@ pub mod eval;
 mod expr;
 mod fold;
 pub mod lower;
+pub mod review;
 mod spec;
 mod stmt;
 mod visit;

@@ -82,6 +82,7 @@ pub fn check(
     checker.meet_obligations();
     checker.apply_conventions();
     checker.report.status()?;
+    checker.report.unused = checker.unused_declarations();
     Ok(checker.spec)
 }
 

@@ -1,8 +1,9 @@
 //! What names mean: in the whole specification, and inside the declaration being checked.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
-use nml_ir::{Body, Expr, ExprKind, Local, LocalId, Span, Stmt, Type};
+use nml_ir::{Body, Diagnostic, StorageKind, Expr, ExprKind, Local, LocalId, Span, Stmt, Type};
 use rustc_hash::FxHashMap;
 
 use super::meaning::{Meaning, Place, Ty, Value};
@@ -22,6 +23,14 @@ struct Global {
     span: Span,
     /// How many globals came before it.
     order: usize,
+    is_used: Cell<bool>,
+}
+
+impl Global {
+    fn used(&self) -> &Self {
+        self.is_used.set(true);
+        self
+    }
 }
 
 impl Globals {
@@ -33,7 +42,7 @@ impl Globals {
     pub fn get(&self, name: &str) -> Option<(&Fallible<Meaning>, Span)> {
         self.declared
             .get(name)
-            .map(|global| (&global.meaning, global.span))
+            .map(|global| (&global.used().meaning, global.span))
     }
 
     pub fn predeclare(&mut self, name: &'static str, meaning: Meaning) {
@@ -136,6 +145,34 @@ impl Checker<'_> {
         self.predeclare_storages();
     }
 
+    /// A warning for each declaration that nothing names and that no tool looks for.
+    pub(super) fn unused_declarations(&self) -> Vec<Diagnostic> {
+        let is_for_tools = |meaning: &Meaning| match *meaning {
+            Meaning::Rule(rule) => self.spec[rule].is_pseudo || self.spec.roots.contains(&rule),
+            Meaning::String(_) => true,
+            _ => false,
+        };
+        let is_main_memory = |span| {
+            let mut storages = self.spec.storages.iter();
+            storages.any(|it| it.kind == StorageKind::MainMemory && it.declaration.span == span)
+        };
+        let mut unused: Vec<_> = (self.globals.declared.iter())
+            .filter(|(_, it)| !it.is_used.get() && it.meaning.as_ref().is_ok_and(|it| !is_for_tools(it)))
+            .filter(|(_, it)| !is_main_memory(it.span))
+            .collect();
+        unused.sort_by_key(|(_, global)| global.order);
+        let warn = |(name, global): (&Rc<str>, &Global)| {
+            let warning = Diagnostic::warning(format!("`{name}` is never used")).at(global.span, "");
+            match global.meaning {
+                Ok(Meaning::Rule(rule)) if !self.spec[rule].is_mode => {
+                    warning.help("to make it an instruction, add it to an OR-rule: `op Rule |= name`")
+                }
+                _ => warning,
+            }
+        };
+        unused.into_iter().map(warn).collect()
+    }
+
     /// Runs `check` in a frame of its own.
     pub(super) fn in_frame<T>(&mut self, frame: Frame, check: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.frame, frame);
@@ -160,6 +197,7 @@ impl Checker<'_> {
                 meaning,
                 span: name.span,
                 order: self.globals.count(),
+is_used: Cell::new(false),
             };
             self.globals.declared.insert(name.text.clone(), global);
             return;
@@ -184,7 +222,7 @@ impl Checker<'_> {
             .get(name)
             .filter(|global| global.order < horizon)
         {
-            return global.meaning.clone();
+            return global.used().meaning.clone();
         }
         if let Some(meaning) = self.globals.predeclared.get(name) {
             return Ok(meaning.clone());

@@ -20,7 +20,7 @@ mod tidy;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::assembly::{Assembly, Parser, Pattern, Read, Recognition, Token};
-pub use self::codec::{Arrangement, Codec, Decision, Decoded, Match};
+pub use self::codec::{Arrangement, Candidate, Codec, Decision, Decoded, Match};
 pub use self::effects::{Callees, Effects, Routine};
 pub use self::expand::Emission;
 use self::expand::{Action, Expander};

@@ -48,7 +48,9 @@ impl Sets {
     pub fn choose(&mut self, condition: Set, then: Set, otherwise: Set) -> Option<Set> {
         let key = [condition, then, otherwise];
         match key {
-            [Set::ALL, result, _] | [Set::NONE, _, result] | [result, Set::ALL, Set::NONE] => return Some(result),
+            [Set::ALL, result, _] | [Set::NONE, _, result] | [result, Set::ALL, Set::NONE] => {
+                return Some(result);
+            }
             _ if then == otherwise => return Some(then),
             _ if let Some(&known) = self.choices.get(&key) => return Some(known),
             _ => self.work_left = self.work_left.checked_sub(1)?,

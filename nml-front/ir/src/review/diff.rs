@@ -67,10 +67,17 @@ pub fn diff(old: &Program, new: &Program) -> Vec<Change> {
     let (before, after) = (Summary::of(old), Summary::of(new));
     let mut differ = Differ {
         words: Words::new(),
-        versions: [old, new].map(|program| Version { program, rivals: BTreeMap::new() }),
+        versions: [old, new].map(|program| Version {
+            program,
+            rivals: BTreeMap::new(),
+        }),
         changes: Vec::new(),
     };
-    let mut added: Vec<_> = after.entries.iter().filter(|(name, _)| !before.entries.contains_key(*name)).collect();
+    let mut added: Vec<_> = after
+        .entries
+        .iter()
+        .filter(|(name, _)| !before.entries.contains_key(*name))
+        .collect();
     for (name, entry) in &before.entries {
         let is_same = |other: &Entry| other.digest == entry.digest && has_same(entry, other, 0);
         if let Some(counterpart) = after.entries.get(name) {
@@ -113,20 +120,41 @@ struct Differ<'p> {
 
 impl<'p> Differ<'p> {
     fn add(&mut self, kind: ChangeKind, name: &str, detail: String) {
-        self.changes.push(Change { kind, name: name.into(), detail });
+        self.changes.push(Change {
+            kind,
+            name: name.into(),
+            detail,
+        });
     }
 
     fn compare(&mut self, name: &str, [old, new]: [&Entry; 2]) {
         let both = self.decoded(0, old).zip(self.decoded(1, new));
-        let differences = both.and_then(|(was, is)| self.words.ask(|it| Some([it.sets.without(was, is)?, it.sets.without(is, was)?])));
+        let differences = both.and_then(|(was, is)| {
+            self.words
+                .ask(|it| Some([it.sets.without(was, is)?, it.sets.without(is, was)?]))
+        });
         let [lost, gained] = differences.unwrap_or([Set::NONE; 2]);
         let [lost, gained] = [self.word_in(0, old, lost), self.word_in(1, new, gained)];
         if !has_same(old, new, 0) || differences.is_none() && !has_same(old, new, 1) {
-            let [was, is] = [(0, old, lost), (1, new, gained)].map(|(version, entry, word)| word.unwrap_or_else(|| self.example(version, entry)));
-            let [from, to] = [old, new].map(|it| it.encodings.first().map(ToString::to_string).unwrap_or_default());
-            self.add(ChangeKind::Reencoded, name, format!("{was} ({from}) is now {is} ({to})"));
+            let [was, is] = [(0, old, lost), (1, new, gained)]
+                .map(|(version, entry, word)| word.unwrap_or_else(|| self.example(version, entry)));
+            let [from, to] = [old, new].map(|it| {
+                it.encodings
+                    .first()
+                    .map(ToString::to_string)
+                    .unwrap_or_default()
+            });
+            self.add(
+                ChangeKind::Reencoded,
+                name,
+                format!("{was} ({from}) is now {is} ({to})"),
+            );
         } else if let Some(word) = lost {
-            self.add(ChangeKind::Reencoded, name, format!("{word} is no longer decoded as it"));
+            self.add(
+                ChangeKind::Reencoded,
+                name,
+                format!("{word} is no longer decoded as it"),
+            );
         } else if let Some(word) = gained {
             self.add(ChangeKind::Widened, name, word);
         }
@@ -135,17 +163,26 @@ impl<'p> Differ<'p> {
             self.add(ChangeKind::Changed, name, example);
         }
         if old.syntax_key != new.syntax_key {
-            self.add(ChangeKind::Respelled, name, format!("{:?} is now {:?}", old.syntax, new.syntax));
+            self.add(
+                ChangeKind::Respelled,
+                name,
+                format!("{:?} is now {:?}", old.syntax, new.syntax),
+            );
         }
     }
 
     fn compare_facts(&mut self, old: &BTreeMap<String, String>, new: &BTreeMap<String, String>) {
-        for name in old.keys().chain(new.keys().filter(|it| !old.contains_key(*it))) {
+        for name in old
+            .keys()
+            .chain(new.keys().filter(|it| !old.contains_key(*it)))
+        {
             // Whatever uses a `config` value or an exception changes with it. A hook acts by itself.
             let acts_alone = name.starts_with("on ");
             match (old.get(name), new.get(name)) {
                 (was, is) if was == is => {}
-                (Some(was), Some(is)) => self.add(ChangeKind::Changed, name, format!("{was} is now {is}")),
+                (Some(was), Some(is)) => {
+                    self.add(ChangeKind::Changed, name, format!("{was} is now {is}"))
+                }
                 (None, _) if acts_alone => self.add(ChangeKind::Changed, name, "is new".into()),
                 (None, _) => self.add(ChangeKind::Added, name, String::new()),
                 (_, None) => self.add(ChangeKind::Removed, name, String::new()),
@@ -153,11 +190,24 @@ impl<'p> Differ<'p> {
         }
     }
 
-    fn candidates(&self, version: usize, entry: &Entry) -> (Decoder<'p>, Vec<(usize, &'p Candidate)>) {
-        let decoder = Decoder { program: self.versions[version].program, family: entry.family };
+    fn candidates(
+        &self,
+        version: usize,
+        entry: &Entry,
+    ) -> (Decoder<'p>, Vec<(usize, &'p Candidate)>) {
+        let decoder = Decoder {
+            program: self.versions[version].program,
+            family: entry.family,
+        };
         let all = decoder.candidates();
         let first = all.partition_point(|it| it.form() < entry.form);
-        (decoder, (first..).zip(&all[first..]).take_while(|(_, it)| it.form() == entry.form).collect())
+        (
+            decoder,
+            (first..)
+                .zip(&all[first..])
+                .take_while(|(_, it)| it.form() == entry.form)
+                .collect(),
+        )
     }
 
     /// The words that are decoded as an entry, because no earlier one takes them.
@@ -166,21 +216,25 @@ impl<'p> Differ<'p> {
         let rivals = self.versions[version].rivals.entry(entry.family);
         let rivals = rivals.or_insert_with(|| self::rivals(decoder.candidates()));
         self.words.ask(|question| {
-            candidates.iter().try_fold(Set::NONE, |all, (position, candidate)| {
-                let mut own = question.matched(decoder, candidate)?;
-                for &earlier in rivals.get(position).into_iter().flatten() {
-                    let taken = question.accepted(decoder, &decoder.candidates()[earlier])?;
-                    own = question.sets.without(own, taken)?;
-                }
-                question.sets.or(all, own)
-            })
+            candidates
+                .iter()
+                .try_fold(Set::NONE, |all, (position, candidate)| {
+                    let mut own = question.matched(decoder, candidate)?;
+                    for &earlier in rivals.get(position).into_iter().flatten() {
+                        let taken = question.accepted(decoder, &decoder.candidates()[earlier])?;
+                        own = question.sets.without(own, taken)?;
+                    }
+                    question.sets.or(all, own)
+                })
         })
     }
 
     fn word_in(&self, version: usize, entry: &Entry, set: Set) -> Option<String> {
         let (decoder, candidates) = self.candidates(version, entry);
         let word = self.words.member(decoder, set)?;
-        let (_, candidate) = candidates.iter().find(|(_, it)| word.binary(crate::BinaryOp::And, &it.mask) == it.value)?;
+        let (_, candidate) = candidates
+            .iter()
+            .find(|(_, it)| word.binary(crate::BinaryOp::And, &it.mask) == it.value)?;
         Some(hexadecimal(&decoder.image(&word, candidate)))
     }
 
@@ -188,7 +242,13 @@ impl<'p> Differ<'p> {
     fn example(&mut self, version: usize, entry: &Entry) -> String {
         let set = self.decoded(version, entry).unwrap_or(Set::NONE);
         let (decoder, candidates) = self.candidates(version, entry);
-        let fixed = || candidates.first().map(|(_, it)| hexadecimal(&decoder.image(&it.value, it)));
-        self.word_in(version, entry, set).or_else(fixed).unwrap_or_default()
+        let fixed = || {
+            candidates
+                .first()
+                .map(|(_, it)| hexadecimal(&decoder.image(&it.value, it)))
+        };
+        self.word_in(version, entry, set)
+            .or_else(fixed)
+            .unwrap_or_default()
     }
 }

@@ -7,7 +7,10 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Write};
 
 use crate::lower::{Form, Program};
-use crate::{Argument, Expr, ExprKind, FunctionId, Instance, ParameterType, RuleId, RuleKind, Stmt, StmtKind, StorageId, StorageKind};
+use crate::{
+    Argument, Expr, ExprKind, FunctionId, Instance, ParameterType, RuleId, RuleKind, Stmt,
+    StmtKind, StorageId, StorageKind,
+};
 
 /// The digest of a form. An operand that is an OR-rule has digests of its own.
 pub fn of_form(program: &Program, form: &Form) -> u64 {
@@ -59,7 +62,11 @@ impl Write for Digest<'_> {
 
 impl<'p> Digest<'p> {
     fn new(program: &'p Program) -> Self {
-        Self { program, hash: 0xcbf2_9ce4_8422_2325, numbers: BTreeMap::new() }
+        Self {
+            program,
+            hash: 0xcbf2_9ce4_8422_2325,
+            numbers: BTreeMap::new(),
+        }
     }
 
     fn add(&mut self, token: impl Debug) {
@@ -99,7 +106,9 @@ impl<'p> Digest<'p> {
             }
         }
         rule.value.iter().for_each(|value| self.expr(value));
-        rule.setter.iter().for_each(|setter| self.statements(&setter.statements));
+        rule.setter
+            .iter()
+            .for_each(|setter| self.statements(&setter.statements));
         for (name, block) in rule.blocks.iter().filter(|(name, _)| *name != "decode") {
             self.add(name);
             self.statements(&block.statements);
@@ -125,10 +134,17 @@ impl<'p> Digest<'p> {
             }
             StmtKind::Evaluate(_) => self.add("evaluate"),
             StmtKind::If(..) => self.add("if"),
-            StmtKind::For { counter, first, last, .. } => self.add(("for", counter.0, first, last)),
+            StmtKind::For {
+                counter,
+                first,
+                last,
+                ..
+            } => self.add(("for", counter.0, first, last)),
             StmtKind::Return(_) => self.add("return"),
             StmtKind::Halt(_) => self.add("halt"),
-            StmtKind::Raise(exception, _) => self.add(("raise", &self.program.spec[*exception].declaration.name)),
+            StmtKind::Raise(exception, _) => {
+                self.add(("raise", &self.program.spec[*exception].declaration.name))
+            }
             StmtKind::Run(instance, attribute) => {
                 self.add(("run", attribute));
                 self.instance(instance);
@@ -159,7 +175,9 @@ impl<'p> Digest<'p> {
             ExprKind::Constant(bits) => self.add(bits),
             ExprKind::Local(local) => self.add(("local", local.0)),
             ExprKind::Parameter(path) => self.add(path),
-            ExprKind::Storage(id) | ExprKind::Initial(id) | ExprKind::Element(id, ..) => self.storage(*id),
+            ExprKind::Storage(id) | ExprKind::Initial(id) | ExprKind::Element(id, ..) => {
+                self.storage(*id)
+            }
             ExprKind::Unary(op, _) => self.add(op),
             ExprKind::Binary(op, ..) => self.add(op),
             ExprKind::Slice(_, low) => self.add(("slice", low)),
@@ -176,7 +194,9 @@ impl<'p> Digest<'p> {
 
     fn storage(&mut self, id: StorageId) {
         let storage = &self.program.spec[id];
-        let is_scratch = storage.kind == StorageKind::Variable && storage.role.is_none() && !self.program.kept_variables.contains(&id);
+        let is_scratch = storage.kind == StorageKind::Variable
+            && storage.role.is_none()
+            && !self.program.kept_variables.contains(&id);
         if is_scratch {
             self.meets(Anonymous::Variable(id));
         } else {

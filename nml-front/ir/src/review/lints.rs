@@ -3,8 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::listed_families;
-use crate::lower::{Arrangement, Decoded, Ending, FamilyId, Field, FieldType, Form, Invocation, Pattern, Program, Stage, Step, Token};
-use crate::{Diagnostic, Expr, ExprKind, FunctionId, Path, RuleId, Span, Stmt, StmtKind, StorageId};
+use crate::lower::{
+    Arrangement, Decoded, Ending, FamilyId, Field, FieldType, Form, Invocation, Pattern, Program,
+    Stage, Step, Token,
+};
+use crate::{
+    Diagnostic, Expr, ExprKind, FunctionId, Path, RuleId, Span, Stmt, StmtKind, StorageId,
+};
 
 /// Warns of operands that no image holds.
 pub fn missing_operands(program: &Program, warnings: &mut Vec<Diagnostic>) {
@@ -15,11 +20,22 @@ pub fn missing_operands(program: &Program, warnings: &mut Vec<Diagnostic>) {
             let mut missing = Vec::new();
             add_missing(program, &form.fields, &[], &held, &mut missing);
             for path in missing.iter().filter(|_| !arrangements.is_empty()) {
-                let (rule, operand) = (&program.spec[form.rule].declaration, super::print::operand_name(program, form, path));
-                let message = format!("the operand `{operand}` of `{}` is missing from its image", rule.name);
-                warnings.push(Diagnostic::warning(message)
-                    .at(parameter_span(program, form, path[0]), "this is always decoded as zero")
-                    .help("put it in the `image`, or remove it"));
+                let (rule, operand) = (
+                    &program.spec[form.rule].declaration,
+                    super::print::operand_name(program, form, path),
+                );
+                let message = format!(
+                    "the operand `{operand}` of `{}` is missing from its image",
+                    rule.name
+                );
+                warnings.push(
+                    Diagnostic::warning(message)
+                        .at(
+                            parameter_span(program, form, path[0]),
+                            "this is always decoded as zero",
+                        )
+                        .help("put it in the `image`, or remove it"),
+                );
             }
         }
     }
@@ -30,25 +46,52 @@ fn held_operands(arrangements: &[Arrangement]) -> BTreeSet<Path> {
     for it in arrangements {
         let filled = it.fills.iter().map(|(.., value)| value);
         // A condition that is not an equation restricts an operand, but does not give its value.
-        let equations = it.guard.conjuncts().into_iter().filter(|it| matches!(it.kind(), ExprKind::Binary(crate::BinaryOp::Equal, ..)));
-        for expr in [&it.image, &it.applies].into_iter().chain(filled).cloned().chain(equations) {
+        let equations = it
+            .guard
+            .conjuncts()
+            .into_iter()
+            .filter(|it| matches!(it.kind(), ExprKind::Binary(crate::BinaryOp::Equal, ..)));
+        for expr in [&it.image, &it.applies]
+            .into_iter()
+            .chain(filled)
+            .cloned()
+            .chain(equations)
+        {
             expr.walk(&mut |part| {
                 if let ExprKind::Parameter(path) = part.kind() {
                     held.insert(path.clone());
                 }
             });
         }
-        held.extend(it.nested.iter().filter(|(_, width)| *width == 0).map(|(path, _)| path.clone()));
+        held.extend(
+            it.nested
+                .iter()
+                .filter(|(_, width)| *width == 0)
+                .map(|(path, _)| path.clone()),
+        );
     }
     held
 }
 
-fn add_missing(program: &Program, fields: &[Field], prefix: &[usize], held: &BTreeSet<Path>, missing: &mut Vec<Path>) {
+fn add_missing(
+    program: &Program,
+    fields: &[Field],
+    prefix: &[usize],
+    held: &BTreeSet<Path>,
+    missing: &mut Vec<Path>,
+) {
     for (position, field) in fields.iter().enumerate() {
         let path = [prefix, &[position]].concat();
         match field.ty {
-            FieldType::Record(rule) => add_missing(program, &program.shapes.records[&rule], &path, held, missing),
-            FieldType::Family(family) if matches!(&program.shapes[family].forms[..], [only] if only.fields.is_empty()) => {}
+            FieldType::Record(rule) => add_missing(
+                program,
+                &program.shapes.records[&rule],
+                &path,
+                held,
+                missing,
+            ),
+            FieldType::Family(family) if matches!(&program.shapes[family].forms[..], [only] if only.fields.is_empty()) =>
+                {}
             _ if held.iter().any(|it| it.starts_with(&path)) => {}
             _ => missing.push(path),
         }
@@ -56,17 +99,25 @@ fn add_missing(program: &Program, fields: &[Field], prefix: &[usize], held: &BTr
 }
 
 fn parameter_span(program: &Program, form: &Form, field: usize) -> Span {
-    let wrappers = form.wrappers.iter().map(|&(rule, position)| (rule, Some(position)));
-    let mut spans = wrappers.chain([(form.rule, None)]).flat_map(|(rule, wrapped)| {
-        let parameters = program.spec.and_rule(rule).parameters.iter().enumerate();
-        parameters.filter(move |(position, _)| Some(*position) != wrapped).map(|(_, it)| it.span)
-    });
+    let wrappers = form
+        .wrappers
+        .iter()
+        .map(|&(rule, position)| (rule, Some(position)));
+    let mut spans = wrappers
+        .chain([(form.rule, None)])
+        .flat_map(|(rule, wrapped)| {
+            let parameters = program.spec.and_rule(rule).parameters.iter().enumerate();
+            parameters
+                .filter(move |(position, _)| Some(*position) != wrapped)
+                .map(|(_, it)| it.span)
+        });
     spans.nth(field).unwrap_or_default()
 }
 
 /// Warns of texts that can be read in two ways.
 pub fn ambiguous_syntax(program: &Program, warnings: &mut Vec<Diagnostic>) {
-    let is_number = |token: &Token| matches!(token, Token::Number | Token::Digits(_) | Token::Target);
+    let is_number =
+        |token: &Token| matches!(token, Token::Number | Token::Digits(_) | Token::Target);
     let mut reported = BTreeSet::new();
     for parser in program.assembly.parsers.iter().filter(|it| !it.is_blank) {
         let mut first_users = BTreeMap::<String, RuleId>::new();
@@ -78,21 +129,39 @@ pub fn ambiguous_syntax(program: &Program, warnings: &mut Vec<Diagnostic>) {
                 continue;
             };
             let declaration = &program.spec[rule].declaration;
-            if pattern.tokens.array_windows().any(|[a, b]| is_number(a) && is_number(b)) && reported.insert((rule, rule)) {
-                let message = format!("the syntax of `{}` has two numbers in a row", declaration.name);
-                warnings.push(Diagnostic::warning(message).at(declaration.span, "nothing shows where the first one ends"));
+            if pattern
+                .tokens
+                .array_windows()
+                .any(|[a, b]| is_number(a) && is_number(b))
+                && reported.insert((rule, rule))
+            {
+                let message = format!(
+                    "the syntax of `{}` has two numbers in a row",
+                    declaration.name
+                );
+                warnings.push(
+                    Diagnostic::warning(message)
+                        .at(declaration.span, "nothing shows where the first one ends"),
+                );
             }
             if !is_unconditional(program, family, form, pattern) {
                 continue;
             }
-            let first = *first_users.entry(format!("{:?}", pattern.tokens)).or_insert(rule);
+            let first = *first_users
+                .entry(format!("{:?}", pattern.tokens))
+                .or_insert(rule);
             if first != rule && reported.insert((first, rule)) {
                 let first = &program.spec[first].declaration;
-                let message = format!("`{}` and `{}` are written the same way", declaration.name, first.name);
-                warnings.push(Diagnostic::warning(message)
-                    .at(declaration.span, "its text does not tell it from the other")
-                    .also(first.span, "the assembler tries this first")
-                    .help("change the `syntax` of one, or give one a `guard`"));
+                let message = format!(
+                    "`{}` and `{}` are written the same way",
+                    declaration.name, first.name
+                );
+                warnings.push(
+                    Diagnostic::warning(message)
+                        .at(declaration.span, "its text does not tell it from the other")
+                        .also(first.span, "the assembler tries this first")
+                        .help("change the `syntax` of one, or give one a `guard`"),
+                );
             }
         }
     }
@@ -102,7 +171,10 @@ pub fn ambiguous_syntax(program: &Program, warnings: &mut Vec<Diagnostic>) {
 /// assembler is given a choice.
 fn is_unconditional(program: &Program, family: FamilyId, form: usize, pattern: &Pattern) -> bool {
     let arrangements = program.codecs[family.0].arrangements.get(form);
-    let is_free = |it: &Arrangement| !it.guard.any(&mut |part| matches!(part.kind(), ExprKind::Parameter(_)));
+    let is_free = |it: &Arrangement| {
+        !it.guard
+            .any(&mut |part| matches!(part.kind(), ExprKind::Parameter(_)))
+    };
     program.spec.layout.is_none()
         && !pattern.tokens.is_empty()
         && pattern.condition.is(true)
@@ -111,13 +183,29 @@ fn is_unconditional(program: &Program, family: FamilyId, form: usize, pattern: &
 
 /// Warns of `var`s that an instruction can read before it writes them.
 pub fn unwritten_variables(program: &Program, warnings: &mut Vec<Diagnostic>) {
-    let mut flows = Flows { program, routines: BTreeMap::new(), units: BTreeMap::new() };
+    let mut flows = Flows {
+        program,
+        routines: BTreeMap::new(),
+        units: BTreeMap::new(),
+    };
     let mut reported = BTreeSet::new();
-    for (form, plan) in program.shapes.planned.forms.iter().zip(&program.plans[&FamilyId::PLANNED]) {
+    for (form, plan) in program
+        .shapes
+        .planned
+        .forms
+        .iter()
+        .zip(&program.plans[&FamilyId::PLANNED])
+    {
         for id in flows.stage(&plan.stage).exposed {
             let variable = &program.spec[id];
-            if program.kept_variables.contains(&id) && variable.role.is_none() && reported.insert(id) {
-                let message = format!("`{}` can be read before it is written", variable.declaration.name);
+            if program.kept_variables.contains(&id)
+                && variable.role.is_none()
+                && reported.insert(id)
+            {
+                let message = format!(
+                    "`{}` can be read before it is written",
+                    variable.declaration.name
+                );
                 warnings.push(Diagnostic::warning(message)
                     .at(program.spec[form.rule].declaration.span, "this sees what an earlier instruction left in it")
                     .also(variable.declaration.span, "")
@@ -178,7 +266,9 @@ impl Flows<'_> {
 
     fn unit(&mut self, family: FamilyId) -> Flow {
         if !self.units.contains_key(&family) {
-            let forms = self.program.plans[&family].iter().map(|plan| self.stage(&plan.stage));
+            let forms = self.program.plans[&family]
+                .iter()
+                .map(|plan| self.stage(&plan.stage));
             let flow = forms.reduce(Flow::or).unwrap_or_default();
             self.units.insert(family, flow);
         }
@@ -186,7 +276,11 @@ impl Flows<'_> {
     }
 
     fn operation(&mut self, invocation: &Invocation) -> Flow {
-        self.block(&self.program.operations[invocation.operation].body.statements)
+        self.block(
+            &self.program.operations[invocation.operation]
+                .body
+                .statements,
+        )
     }
 
     fn block(&mut self, statements: &[Stmt]) -> Flow {
@@ -209,10 +303,14 @@ impl Flows<'_> {
 
     fn node(&mut self, part: &Expr) -> Flow {
         match *part.kind() {
-            ExprKind::Storage(id) | ExprKind::Element(id, ..) => Flow { exposed: [id].into(), ..Flow::default() },
+            ExprKind::Storage(id) | ExprKind::Element(id, ..) => Flow {
+                exposed: [id].into(),
+                ..Flow::default()
+            },
             ExprKind::Call(function, _) => {
                 if !self.routines.contains_key(&function) {
-                    let flow = self.block(&self.program.callees.routines[&function].body.statements);
+                    let flow =
+                        self.block(&self.program.callees.routines[&function].body.statements);
                     self.routines.insert(function, flow);
                 }
                 self.routines[&function].clone()

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::bdd::Set;
 use super::listed_families;
 use super::words::{Decoder, Words};
-use crate::lower::{Candidate, FamilyId, Program};
 use crate::Bits;
+use crate::lower::{Candidate, FamilyId, Program};
 
 /// The most bits that one table tells apart.
 const MAX_TABLE_BITS: usize = 6;
@@ -52,12 +52,24 @@ pub fn opcode_maps(program: &Program) -> Vec<OpcodeMap> {
     };
     for family in listed_families(program).filter(is_mapped) {
         let decoder = Decoder { program, family };
-        let widths: BTreeSet<_> = decoder.candidates().iter().map(|it| it.found.width).collect();
+        let widths: BTreeSet<_> = decoder
+            .candidates()
+            .iter()
+            .map(|it| it.found.width)
+            .collect();
         for width in widths.into_iter().rev().filter(|&width| width > 0) {
-            let mut mapper = Mapper { decoder, words: Words::new(), width };
+            let mut mapper = Mapper {
+                decoder,
+                words: Words::new(),
+                width,
+            };
             let none = Bits::zero(program.codecs[family.0].word_width);
             let table = mapper.table(&Vec::from_iter(decoder.candidates()), &none, &none, 1);
-            maps.push(OpcodeMap { family, width, table });
+            maps.push(OpcodeMap {
+                family,
+                width,
+                table,
+            });
         }
     }
     maps
@@ -73,14 +85,31 @@ impl Mapper<'_> {
     /// The table of the words that have `value` in the bits of `mask`.
     fn table(&mut self, candidates: &[&Candidate], mask: &Bits, value: &Bits, depth: u32) -> Table {
         let bits = self.telling_bits(candidates);
-        let mask = bits.iter().fold(mask.clone(), |all, &bit| all.with_slice(bit, &true.into()));
+        let mask = bits
+            .iter()
+            .fold(mask.clone(), |all, &bit| all.with_slice(bit, &true.into()));
         let cell = |number: usize| {
-            let settings = bits.iter().rev().enumerate().map(|(at, &bit)| (bit, number >> at & 1 == 1));
-            let value = settings.clone().fold(value.clone(), |all, (bit, is_set)| all.with_slice(bit, &is_set.into()));
-            let lies_inside = |it: &&Candidate| settings.clone().all(|(bit, is_set)| !it.mask.bit(bit) || it.value.bit(bit) == is_set);
+            let settings = bits
+                .iter()
+                .rev()
+                .enumerate()
+                .map(|(at, &bit)| (bit, number >> at & 1 == 1));
+            let value = settings.clone().fold(value.clone(), |all, (bit, is_set)| {
+                all.with_slice(bit, &is_set.into())
+            });
+            let lies_inside = |it: &&Candidate| {
+                settings
+                    .clone()
+                    .all(|(bit, is_set)| !it.mask.bit(bit) || it.value.bit(bit) == is_set)
+            };
             let inside: Vec<_> = candidates.iter().copied().filter(lies_inside).collect();
-            let forms: BTreeSet<_> = inside.iter().filter(|it| it.found.width == self.width).map(|it| it.form()).collect();
-            let is_crowded = depth < MAX_DEPTH && forms.len() > 1 && !self.telling_bits(&inside).is_empty();
+            let forms: BTreeSet<_> = inside
+                .iter()
+                .filter(|it| it.found.width == self.width)
+                .map(|it| it.form())
+                .collect();
+            let is_crowded =
+                depth < MAX_DEPTH && forms.len() > 1 && !self.telling_bits(&inside).is_empty();
             Cell {
                 forms,
                 free: self.free_share(&inside, &mask, &value),
@@ -92,29 +121,47 @@ impl Mapper<'_> {
             nml_runtime::ByteOrder::Little => 0,
             nml_runtime::ByteOrder::Big => mask.width() - self.width,
         };
-        Table { bits: bits.iter().map(|bit| bit - offset).collect(), cells }
+        Table {
+            bits: bits.iter().map(|bit| bit - offset).collect(),
+            cells,
+        }
     }
 
     /// Of the bits that tell candidates apart, those that the most of them fix, from the highest.
     fn telling_bits(&self, candidates: &[&Candidate]) -> Vec<u32> {
-        let own: Vec<_> = candidates.iter().filter(|it| it.found.width == self.width).collect();
+        let own: Vec<_> = candidates
+            .iter()
+            .filter(|it| it.found.width == self.width)
+            .collect();
         let score = |bit: u32| {
             let fixed = own.iter().filter(|it| it.mask.bit(bit));
-            let (all, ones) = (fixed.clone().count(), fixed.filter(|it| it.value.bit(bit)).count());
+            let (all, ones) = (
+                fixed.clone().count(),
+                fixed.filter(|it| it.value.bit(bit)).count(),
+            );
             if (1..all).contains(&ones) { all } else { 0 }
         };
         let bits = 0..own.first().map_or(0, |it| it.mask.width());
         let best = bits.clone().map(score).max().unwrap_or(0);
-        bits.rev().filter(|&bit| best > 0 && score(bit) == best).take(MAX_TABLE_BITS).collect()
+        bits.rev()
+            .filter(|&bit| best > 0 && score(bit) == best)
+            .take(MAX_TABLE_BITS)
+            .collect()
     }
 
     fn free_share(&mut self, candidates: &[&Candidate], mask: &Bits, value: &Bits) -> f64 {
         let decoder = self.decoder;
-        let cell = self.words.ask(|it| it.with_bits(decoder, mask, value)).unwrap_or(Set::NONE);
+        let cell = self
+            .words
+            .ask(|it| it.with_bits(decoder, mask, value))
+            .unwrap_or(Set::NONE);
         let mut used = Set::NONE;
         for candidate in candidates {
             let taken = self.words.ask(|it| it.accepted(decoder, candidate));
-            let taken = taken.or_else(|| self.words.ask(|it| it.with_bits(decoder, &candidate.mask, &candidate.value)));
+            let taken = taken.or_else(|| {
+                self.words
+                    .ask(|it| it.with_bits(decoder, &candidate.mask, &candidate.value))
+            });
             let more = taken.and_then(|taken| {
                 self.words.ask(|it| {
                     let inside = it.sets.and(cell, taken)?;
@@ -123,6 +170,10 @@ impl Mapper<'_> {
             });
             used = more.unwrap_or(cell);
         }
-        if cell == Set::NONE { 0.0 } else { 1.0 - self.words.share(used) / self.words.share(cell) }
+        if cell == Set::NONE {
+            0.0
+        } else {
+            1.0 - self.words.share(used) / self.words.share(cell)
+        }
     }
 }

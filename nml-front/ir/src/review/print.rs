@@ -16,7 +16,12 @@ pub struct BitField {
 
 /// The name of the operand at a path, or of the question that the path asks of it.
 pub fn operand_name(program: &Program, form: &Form, path: &[usize]) -> String {
-    Printer { program, form, is_named: true }.operand(path)
+    Printer {
+        program,
+        form,
+        is_named: true,
+    }
+    .operand(path)
 }
 
 /// Prints the expressions of one form.
@@ -35,17 +40,27 @@ impl Printer<'_> {
     }
 
     fn field_name(self, fields: &[Field], position: usize) -> String {
-        if self.is_named { fields[position].name.clone() } else { format!("#{position}") }
+        if self.is_named {
+            fields[position].name.clone()
+        } else {
+            format!("#{position}")
+        }
     }
 
     fn within(self, ty: FieldType, path: &[usize]) -> String {
         let shapes = &self.program.shapes;
         let field = |fields: &[Field], position: usize, rest| match fields {
             [only] => self.within(only.ty, rest),
-            _ => format!(".{}{}", self.field_name(fields, position), self.within(fields[position].ty, rest)),
+            _ => format!(
+                ".{}{}",
+                self.field_name(fields, position),
+                self.within(fields[position].ty, rest)
+            ),
         };
         match (ty, path) {
-            (FieldType::Record(rule), [position, rest @ ..]) => field(&shapes.records[&rule], *position, rest),
+            (FieldType::Record(rule), [position, rest @ ..]) => {
+                field(&shapes.records[&rule], *position, rest)
+            }
             (FieldType::Family(family), [form, rest @ ..]) if *form != VALUE => {
                 let form = &shapes[family].forms[*form];
                 let name = &self.program.spec[form.rule].declaration.name;
@@ -61,7 +76,9 @@ impl Printer<'_> {
     /// An expression, much as nML writes it.
     pub fn expr(self, expr: &Expr) -> String {
         let inner = |it: &Expr| match it.kind() {
-            ExprKind::Binary(..) | ExprKind::Select(..) | ExprKind::Concat(..) => format!("({})", self.expr(it)),
+            ExprKind::Binary(..) | ExprKind::Select(..) | ExprKind::Concat(..) => {
+                format!("({})", self.expr(it))
+            }
             _ => self.expr(it),
         };
         match expr.kind() {
@@ -69,23 +86,38 @@ impl Printer<'_> {
             ExprKind::Parameter(path) => self.operand(path),
             ExprKind::Initial(storage) => self.program.spec[*storage].declaration.name.clone(),
             ExprKind::Slice(whole, low) if expr.width() == 1 => format!("{}<{low}>", inner(whole)),
-            ExprKind::Slice(whole, low) => format!("{}<{}..{low}>", inner(whole), low + expr.width() - 1),
+            ExprKind::Slice(whole, low) => {
+                format!("{}<{}..{low}>", inner(whole), low + expr.width() - 1)
+            }
             ExprKind::ZeroExtend(value) => self.expr(value),
             ExprKind::SignExtend(value) => format!("sign_extend({})", self.expr(value)),
             ExprKind::Concat(high, low) => format!("{}::{}", inner(high), inner(low)),
             ExprKind::Unary(UnaryOp::Not, value) => match value.kind() {
                 ExprKind::Binary(BinaryOp::Equal, a, b) => format!("{} != {}", inner(a), inner(b)),
-                ExprKind::Binary(BinaryOp::Less | BinaryOp::LessSigned, a, b) => format!("{} >= {}", inner(a), inner(b)),
-                _ => format!("{}{}", if expr.width() == 1 { "!" } else { "~" }, inner(value)),
+                ExprKind::Binary(BinaryOp::Less | BinaryOp::LessSigned, a, b) => {
+                    format!("{} >= {}", inner(a), inner(b))
+                }
+                _ => format!(
+                    "{}{}",
+                    if expr.width() == 1 { "!" } else { "~" },
+                    inner(value)
+                ),
             },
             ExprKind::Unary(op, value) => format!("{op:?}({})", self.expr(value)),
             ExprKind::Binary(op, a, b) => format!("{} {} {}", inner(a), operator(*op), inner(b)),
             ExprKind::Select(a, b, otherwise) if expr.width() == 1 && otherwise.is(false) => {
                 format!("{} && {}", self.expr(a), self.expr(b))
             }
-            ExprKind::Select(a, then, b) if expr.width() == 1 && then.is(true) => format!("({} || {})", self.expr(a), self.expr(b)),
+            ExprKind::Select(a, then, b) if expr.width() == 1 && then.is(true) => {
+                format!("({} || {})", self.expr(a), self.expr(b))
+            }
             ExprKind::Select(condition, then, otherwise) => {
-                format!("if {} then {} else {} endif", self.expr(condition), self.expr(then), self.expr(otherwise))
+                format!(
+                    "if {} then {} else {} endif",
+                    self.expr(condition),
+                    self.expr(then),
+                    self.expr(otherwise)
+                )
             }
             _ => Vec::from_iter(expr.operands().map(inner)).join(" @ "),
         }
@@ -94,7 +126,11 @@ impl Printer<'_> {
     /// The parts of an image, from the most significant.
     pub fn bit_fields(self, image: &Expr) -> Vec<BitField> {
         let mut spans = Vec::<BitField>::new();
-        for (_, part) in image.parts().into_iter().filter(|(_, part)| part.width() > 0) {
+        for (_, part) in image
+            .parts()
+            .into_iter()
+            .filter(|(_, part)| part.width() > 0)
+        {
             let (width, constant) = (part.width(), part.as_constant());
             let digits = constant.map(|bits| format!("{:01$b}", bits.unsigned(), width as usize));
             match (spans.last_mut(), digits) {
@@ -116,12 +152,22 @@ impl Printer<'_> {
     pub fn bits(self, arrangement: &Arrangement) -> String {
         let joined = |value: &Expr| {
             let spans = self.bit_fields(value).into_iter();
-            let spans = spans.map(|it| if it.is_fixed || it.text.ends_with('>') { it.text } else { format!("{}:{}", it.text, it.width) });
+            let spans = spans.map(|it| {
+                if it.is_fixed || it.text.ends_with('>') {
+                    it.text
+                } else {
+                    format!("{}:{}", it.text, it.width)
+                }
+            });
             Vec::from_iter(spans).join(" ")
         };
         let fills = arrangement.fills.iter().map(|(field, low, value)| {
             let name = &self.program.spec[*field].declaration.name;
-            format!("{name}<{}..{low}> = {}", low + value.width() - 1, joined(value))
+            format!(
+                "{name}<{}..{low}> = {}",
+                low + value.width() - 1,
+                joined(value)
+            )
         });
         let parts = [joined(&arrangement.image)].into_iter().chain(fills);
         Vec::from_iter(parts.filter(|it| !it.is_empty())).join(", ")
@@ -130,7 +176,11 @@ impl Printer<'_> {
     /// When an arrangement is used, or nothing if it always is.
     pub fn condition(self, arrangement: &Arrangement) -> String {
         let condition = arrangement.applies.and_also(&arrangement.guard);
-        if condition.is(true) { String::new() } else { self.expr(&condition) }
+        if condition.is(true) {
+            String::new()
+        } else {
+            self.expr(&condition)
+        }
     }
 
     /// Assembly text with the names of operands in the place of their values.

@@ -55,11 +55,21 @@ impl Summary {
         let (spec, shapes) = (&program.spec, &program.shapes);
         let usages = usages(program);
         let mut entries = BTreeMap::new();
-        for family in (0..shapes.families.len()).map(FamilyId).filter(|&it| !shapes.is_shorthand(it)) {
+        for family in (0..shapes.families.len())
+            .map(FamilyId)
+            .filter(|&it| !shapes.is_shorthand(it))
+        {
             let is_encoded = listed_families(program).any(|it| it == family);
             for (position, form) in shapes[family].forms.iter().enumerate() {
-                let [named, numbered] = [true, false].map(|is_named| Printer { program, form, is_named });
-                let arrangements = program.codecs[family.0].arrangements.get(position).filter(|_| is_encoded);
+                let [named, numbered] = [true, false].map(|is_named| Printer {
+                    program,
+                    form,
+                    is_named,
+                });
+                let arrangements = program.codecs[family.0]
+                    .arrangements
+                    .get(position)
+                    .filter(|_| is_encoded);
                 let encodings = arrangements.into_iter().flatten().map(|it| Encoding {
                     bit_fields: named.bit_fields(&it.image),
                     bits: named.bits(it),
@@ -77,7 +87,10 @@ impl Summary {
                     syntax_key: numbered.syntax(&program.syntaxes[family.0][position]),
                     usage: usages.get(&form.rule).cloned().unwrap_or_default(),
                     digest: digest::of_form(program, form),
-                    action: ends.map(|(first, last)| Span { end: last.span.end, ..first.span }),
+                    action: ends.map(|(first, last)| Span {
+                        end: last.span.end,
+                        ..first.span
+                    }),
                 };
                 let mut name = entry.declaration.name.clone();
                 if family != shapes.instructions() {
@@ -90,7 +103,10 @@ impl Summary {
                 entries.insert(name, entry);
             }
         }
-        Self { entries, facts: facts(program) }
+        Self {
+            entries,
+            facts: facts(program),
+        }
     }
 }
 
@@ -103,7 +119,10 @@ fn facts(program: &Program) -> BTreeMap<String, String> {
         facts.insert("instruction order".into(), order);
     }
     for &function in spec.hooks.values() {
-        facts.insert(format!("on {}", spec[function].declaration.name), behaviour(function));
+        facts.insert(
+            format!("on {}", spec[function].declaration.name),
+            behaviour(function),
+        );
     }
     for exception in &spec.exceptions {
         let value = exception.handler.map_or("no handler".into(), behaviour);
@@ -111,11 +130,17 @@ fn facts(program: &Program) -> BTreeMap<String, String> {
     }
     for storage in &spec.storages {
         if let StorageKind::Config(default) = &storage.kind {
-            facts.insert(format!("config {}", storage.declaration.name), default.unsigned().to_string());
+            facts.insert(
+                format!("config {}", storage.declaration.name),
+                default.unsigned().to_string(),
+            );
         }
     }
     if let Some(layout) = &spec.layout {
-        facts.insert("layout".into(), format!("shape {:016x}", digest::of_data(program, &layout.items)));
+        facts.insert(
+            "layout".into(),
+            format!("shape {:016x}", digest::of_data(program, &layout.items)),
+        );
     }
     facts
 }
@@ -135,13 +160,26 @@ impl fmt::Display for Summary {
             writeln!(f, "{name}: {value}")?;
         }
         for (name, entry) in &self.entries {
-            let encodings = Vec::from_iter(entry.encodings.iter().map(ToString::to_string)).join(" | ");
-            writeln!(f, "{}", format!("{name}: {:?} {encodings}", entry.syntax).trim_end())?;
-            let Usage { reads, writes, raises } = &entry.usage;
+            let encodings =
+                Vec::from_iter(entry.encodings.iter().map(ToString::to_string)).join(" | ");
+            writeln!(
+                f,
+                "{}",
+                format!("{name}: {:?} {encodings}", entry.syntax).trim_end()
+            )?;
+            let Usage {
+                reads,
+                writes,
+                raises,
+            } = &entry.usage;
             f.write_str("  ")?;
             for (verb, names) in [("reads", reads), ("writes", writes), ("raises", raises)] {
                 if !names.is_empty() {
-                    write!(f, "{verb} {}; ", Vec::from_iter(names.iter().cloned()).join(" "))?;
+                    write!(
+                        f,
+                        "{verb} {}; ",
+                        Vec::from_iter(names.iter().cloned()).join(" ")
+                    )?;
                 }
             }
             writeln!(f, "behaviour {:016x}", entry.digest)?;

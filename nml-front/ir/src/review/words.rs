@@ -80,8 +80,12 @@ impl Words {
     /// A word in a set, unless that is empty.
     pub fn member(&self, decoder: Decoder, set: Set) -> Option<Bits> {
         let variables = self.sets.member(set)?.into_iter();
-        let bits = variables.filter(|&it| it < decoder.word_width()).map(|it| decoder.variable(it));
-        Some(bits.fold(Bits::zero(decoder.word_width()), |word, bit| word.with_slice(bit, &true.into())))
+        let bits = variables
+            .filter(|&it| it < decoder.word_width())
+            .map(|it| decoder.variable(it));
+        Some(bits.fold(Bits::zero(decoder.word_width()), |word, bit| {
+            word.with_slice(bit, &true.into())
+        }))
     }
 
     /// The share of all words that lie in a set in some configuration.
@@ -117,7 +121,8 @@ impl Question<'_> {
 
     fn word(&mut self, decoder: Decoder) -> Vec<Set> {
         let bits = 0..decoder.word_width();
-        bits.map(|bit| self.sets.variable(decoder.variable(bit))).collect()
+        bits.map(|bit| self.sets.variable(decoder.variable(bit)))
+            .collect()
     }
 
     fn fixed(&mut self, word: &[Set], mask: &Bits, value: &Bits) -> Option<Set> {
@@ -128,7 +133,12 @@ impl Question<'_> {
         })
     }
 
-    fn matched_in(&mut self, program: &Program, candidate: &Candidate, word: &[Set]) -> Option<Set> {
+    fn matched_in(
+        &mut self,
+        program: &Program,
+        candidate: &Candidate,
+        word: &[Set],
+    ) -> Option<Set> {
         self.sets.work_left = self.sets.work_left.checked_sub(1)?;
         candidate.found.late_guard.is(true).then_some(())?;
         let fixed = self.fixed(word, &candidate.mask, &candidate.value)?;
@@ -136,7 +146,12 @@ impl Question<'_> {
         self.sets.and(fixed, condition[0])
     }
 
-    fn accepted_in(&mut self, program: &Program, candidate: &Candidate, word: &[Set]) -> Option<Set> {
+    fn accepted_in(
+        &mut self,
+        program: &Program,
+        candidate: &Candidate,
+        word: &[Set],
+    ) -> Option<Set> {
         let matched = self.matched_in(program, candidate, word)?;
         let decodes = self.decodes(program, &candidate.found.operand, word)?;
         self.sets.and(matched, decodes)
@@ -145,16 +160,21 @@ impl Question<'_> {
     fn decodes(&mut self, program: &Program, operand: &Decoded, word: &[Set]) -> Option<Set> {
         match operand {
             Decoded::Immediate(..) => Some(Set::ALL),
-            Decoded::Record(_, fields) | Decoded::Form(_, _, fields) => fields.iter().try_fold(Set::ALL, |all, field| {
-                let decodes = self.decodes(program, field, word)?;
-                self.sets.and(all, decodes)
-            }),
+            Decoded::Record(_, fields) | Decoded::Form(_, _, fields) => {
+                fields.iter().try_fold(Set::ALL, |all, field| {
+                    let decodes = self.decodes(program, field, word)?;
+                    self.sets.and(all, decodes)
+                })
+            }
             Decoded::Nested(family, image) => {
                 let image = self.bits(program, image, word)?;
-                program.codecs[family.0].candidates.iter().try_fold(Set::NONE, |any, candidate| {
-                    let accepted = self.accepted_in(program, candidate, &image)?;
-                    self.sets.or(any, accepted)
-                })
+                program.codecs[family.0]
+                    .candidates
+                    .iter()
+                    .try_fold(Set::NONE, |any, candidate| {
+                        let accepted = self.accepted_in(program, candidate, &image)?;
+                        self.sets.or(any, accepted)
+                    })
             }
         }
     }
@@ -164,27 +184,45 @@ impl Question<'_> {
         let width = expr.width() as usize;
         let operands = expr.operands().map(|it| self.bits(program, it, word));
         let operands: Vec<_> = operands.collect::<Option<_>>()?;
-        let extended = |bits: &[Set], top| bits.iter().copied().chain(std::iter::repeat(top)).take(width).collect();
+        let extended = |bits: &[Set], top| {
+            bits.iter()
+                .copied()
+                .chain(std::iter::repeat(top))
+                .take(width)
+                .collect()
+        };
         match (expr.kind(), &operands[..]) {
-            (ExprKind::Constant(bits), _) => Some((0..bits.width()).map(|it| bits.bit(it).into()).collect()),
+            (ExprKind::Constant(bits), _) => {
+                Some((0..bits.width()).map(|it| bits.bit(it).into()).collect())
+            }
             (ExprKind::Local(_), _) => Some(word.to_vec()),
             (ExprKind::Initial(storage), _) => {
                 let name = &program.spec[*storage].declaration.name;
-                Some((0..expr.width()).map(|bit| self.named_variable(name, bit)).collect())
+                Some(
+                    (0..expr.width())
+                        .map(|bit| self.named_variable(name, bit))
+                        .collect(),
+                )
             }
             (ExprKind::Slice(_, low), [whole]) => Some(whole[*low as usize..][..width].to_vec()),
             (ExprKind::Concat(..), [high, low]) => Some([&low[..], high].concat()),
             (ExprKind::ZeroExtend(_), [inner]) => Some(extended(inner, Set::NONE)),
             (ExprKind::SignExtend(_), [inner]) => Some(extended(inner, *inner.last()?)),
             (ExprKind::Select(..), [condition, then, otherwise]) => {
-                self.each(then, otherwise, |sets, a, b| sets.choose(condition[0], a, b))
+                self.each(then, otherwise, |sets, a, b| {
+                    sets.choose(condition[0], a, b)
+                })
             }
             (ExprKind::Unary(UnaryOp::Not, _), [inner]) => self.inverted(inner),
             (ExprKind::Unary(UnaryOp::Negate, _), [inner]) => {
                 self.binary(BinaryOp::Subtract, &vec![Set::NONE; width], inner)
             }
-            (ExprKind::Unary(UnaryOp::SwapBytes, _), [inner]) => Some(inner.rchunks(8).flatten().copied().collect()),
-            (ExprKind::Unary(UnaryOp::ReverseBits, _), [inner]) => Some(inner.iter().rev().copied().collect()),
+            (ExprKind::Unary(UnaryOp::SwapBytes, _), [inner]) => {
+                Some(inner.rchunks(8).flatten().copied().collect())
+            }
+            (ExprKind::Unary(UnaryOp::ReverseBits, _), [inner]) => {
+                Some(inner.iter().rev().copied().collect())
+            }
             (ExprKind::Binary(op, ..), [left, right]) => self.binary(*op, left, right),
             _ => None,
         }
@@ -192,16 +230,29 @@ impl Question<'_> {
 
     fn named_variable(&mut self, name: &str, bit: u32) -> Set {
         let next = WORD_BITS + self.named_variables.len() as u32;
-        let variable = self.named_variables.entry((name.into(), bit)).or_insert(next);
+        let variable = self
+            .named_variables
+            .entry((name.into(), bit))
+            .or_insert(next);
         self.sets.variable(*variable)
     }
 
-    fn each(&mut self, a: &[Set], b: &[Set], combine: impl Fn(&mut Sets, Set, Set) -> Option<Set>) -> Option<Vec<Set>> {
-        a.iter().zip(b).map(|(&a, &b)| combine(self.sets, a, b)).collect()
+    fn each(
+        &mut self,
+        a: &[Set],
+        b: &[Set],
+        combine: impl Fn(&mut Sets, Set, Set) -> Option<Set>,
+    ) -> Option<Vec<Set>> {
+        a.iter()
+            .zip(b)
+            .map(|(&a, &b)| combine(self.sets, a, b))
+            .collect()
     }
 
     fn inverted(&mut self, bits: &[Set]) -> Option<Vec<Set>> {
-        bits.iter().map(|&bit| self.sets.without(Set::ALL, bit)).collect()
+        bits.iter()
+            .map(|&bit| self.sets.without(Set::ALL, bit))
+            .collect()
     }
 
     fn binary(&mut self, op: BinaryOp, a: &[Set], b: &[Set]) -> Option<Vec<Set>> {
@@ -213,16 +264,24 @@ impl Question<'_> {
             BinaryOp::Subtract => Some(self.subtract(a, b)?.0),
             BinaryOp::Equal => {
                 let mut differences = self.each(a, b, Sets::xor)?.into_iter().rev();
-                Some(vec![differences.try_fold(Set::ALL, |same, it| self.sets.without(same, it))?])
+                Some(vec![differences.try_fold(Set::ALL, |same, it| {
+                    self.sets.without(same, it)
+                })?])
             }
             BinaryOp::Less | BinaryOp::LessSigned => {
                 let at_least = self.subtract(a, b)?.1;
                 let signs_differ = self.sets.xor(*a.last()?, *b.last()?)?;
-                let is_reversed = if op == BinaryOp::Less { Set::NONE } else { signs_differ };
+                let is_reversed = if op == BinaryOp::Less {
+                    Set::NONE
+                } else {
+                    signs_differ
+                };
                 let at_least = self.sets.xor(at_least, is_reversed)?;
                 self.inverted(&[at_least])
             }
-            BinaryOp::ShiftLeft | BinaryOp::ShiftRight | BinaryOp::ShiftRightSigned => shifted(op, a, b),
+            BinaryOp::ShiftLeft | BinaryOp::ShiftRight | BinaryOp::ShiftRightSigned => {
+                shifted(op, a, b)
+            }
             _ => None,
         }
     }

@@ -15,7 +15,7 @@ use self::cases::Case;
 pub(super) use self::cases::{alternatives, join};
 use self::faults::{Fault, Faults, image_span};
 pub(super) use self::solve::Solution;
-pub use self::tree::{Decision, Match};
+pub use self::tree::{Candidate, Decision, Match};
 use super::expand::{Decoding, Expander, Image};
 use super::library::Library;
 use super::shapes::{FamilyId, Form};
@@ -36,6 +36,8 @@ pub struct Codec {
     /// The width of the word that the decoder reads, as the first local. An image starts where
     /// the word does in memory order.
     pub word_width: u32,
+    /// What the decoder can find, in the order of the forms.
+    pub candidates: Vec<Candidate>,
     /// Decisions to try in order.
     pub decoder: Vec<Decision>,
     /// Whether the images of other rules can name this family's, instead of repeating them.
@@ -244,7 +246,8 @@ impl Builder {
             _ => longest.next_multiple_of(64),
         };
         if is_instruction || self.codec.is_nested {
-            self.codec.decoder = tree::decoder(self.candidates, self.codec.word_width, order);
+            (self.codec.candidates, self.codec.decoder) =
+                tree::decoder(self.candidates, self.codec.word_width, order);
         }
         self.codec
     }

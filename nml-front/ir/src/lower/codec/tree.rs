@@ -42,15 +42,26 @@ pub struct Match {
 }
 
 /// An arrangement as the decoder sees it.
+#[derive(Clone, Debug)]
 pub struct Candidate {
-    /// Which bits are fixed, and their values.
-    mask: Bits,
-    value: Bits,
-    found: Match,
+    /// Which bits of the word are fixed.
+    pub mask: Bits,
+    /// Their values.
+    pub value: Bits,
+    /// The rest.
+    pub found: Match,
 }
 
 impl Candidate {
-    pub fn new(spec: &Spec, case: &Case, solution: &Solution) -> Self {
+    /// The position of its form in the family.
+    pub fn form(&self) -> usize {
+        match self.found.operand {
+            Decoded::Form(_, form, _) => form,
+            _ => unreachable!("a candidate is a form"),
+        }
+    }
+
+    pub(super) fn new(spec: &Spec, case: &Case, solution: &Solution) -> Self {
         let (bits, width) = (case.bits(), case.image.width());
         let filled = bits.width() - width;
         let (mut mask, mut value) = (Bits::zero(width), Bits::zero(width));
@@ -152,12 +163,18 @@ fn present_fields(spec: &Spec, case: &Case) -> BTreeMap<StorageId, u32> {
     present
 }
 
-pub fn decoder(candidates: Vec<Candidate>, word_width: u32, order: ByteOrder) -> Vec<Decision> {
+/// Those candidates that can match, at the start of a word, and the decisions among them.
+pub fn decoder(
+    candidates: Vec<Candidate>,
+    word_width: u32,
+    order: ByteOrder,
+) -> (Vec<Candidate>, Vec<Decision>) {
     let possible = candidates
         .into_iter()
         .filter(|it| !it.found.condition.is(false));
     let placed: Vec<_> = possible.map(|it| it.placed(word_width, order)).collect();
-    decide(&placed.iter().collect::<Vec<_>>(), &Bits::ones(word_width))
+    let decisions = decide(&Vec::from_iter(&placed), &Bits::ones(word_width));
+    (placed, decisions)
 }
 
 /// No candidate is repeated, so the tree grows only as the number of arrangements does.
