@@ -1,17 +1,18 @@
 //! The compiler as a library, for build scripts and for `nmlc`.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, panic, thread};
 
 use nml_front::{Checked, Options};
 use nml_ir::lower::{Program, lower};
+use nml_ir::review::{self, Change, Summary};
 use nml_ir::{Diagnostic, Severity};
 
-use crate::layout::Layout;
-use crate::{Error, emit, output};
+use crate::layout::{self, Layout};
+use crate::{Error, Toolchain, emit, output, reference, threads};
 
-/// The passes recurse as deeply as a specification nests. Only what they use is ever touched.
-const STACK_BYTES: usize = 512 << 20;
+/// The most warnings that one run shows.
+const MAX_WARNINGS: usize = 100;
 
 /// A specification with the options to compile it with.
 #[derive(Clone, Debug)]
@@ -31,8 +32,12 @@ pub struct Report {
     pub warnings: String,
 }
 
-/// The files that were read, and what came of them.
-type Compiled<T> = (Vec<PathBuf>, Result<(T, Report), Error>);
+/// Which warnings to look for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scrutiny {
+    Encodings,
+    Everything,
+}
 
 impl Build {
     /// Starts from the root file of a specification. A bare name such as `riscv.nml` that is not on
@@ -87,7 +92,13 @@ impl Build {
     /// run the script again when a file of the specification changes.
     pub fn generate(&self) -> Result<(), Error> {
         let folder = env::var_os("OUT_DIR").ok_or(Error::NotInBuildScript)?;
-        let (inputs, outcome) = self.compile(|program| self.layout(program).single_file())?;
+        let (inputs, outcome) = threads::run(|| {
+            let mut inputs = Vec::new();
+            let compiled = self.compile(Scrutiny::Encodings, &mut inputs);
+            let outcome = compiled
+                .and_then(|(program, report)| Ok((self.layout(&program)?.single_file(), report)));
+            (inputs, outcome)
+        })?;
         let revisions = self.options.revision.iter().map(|(file, _)| file);
         for input in inputs.iter().chain(revisions) {
             println!("cargo::rerun-if-changed={}", input.display());
@@ -104,63 +115,108 @@ impl Build {
 
     /// Writes a library crate that has no dependencies to `folder`.
     pub fn write_crate(&self, folder: impl AsRef<Path>) -> Result<Report, Error> {
-        let folder = folder.as_ref();
-        let (files, report) = self
-            .compile(|program| self.layout(program).standalone_crate())?
-            .1?;
+        self.write_crate_with(folder.as_ref(), Layout::standalone_crate)
+    }
+
+    /// Writes a crate to `folder` whose binary has the commands of `nml` for this instruction set.
+    pub fn write_tools(
+        &self,
+        folder: impl AsRef<Path>,
+        toolchain: &Toolchain,
+    ) -> Result<Report, Error> {
+        self.write_crate_with(folder.as_ref(), |layout| layout.tools_crate(toolchain))
+    }
+
+    /// Writes a reference manual to `index.html` in `folder`.
+    pub fn write_reference(&self, folder: impl AsRef<Path>) -> Result<Report, Error> {
+        let (page, report) =
+            self.with_program(|program| Ok(reference::page(program, &self.output_name())))?;
+        output::write(folder.as_ref(), &[("index.html".into(), page)]).map(|()| report)
+    }
+
+    /// Checks the specification, and writes nothing. Besides the warnings that every compilation
+    /// gives, this looks for ambiguous syntax, unwritten `var`s and unused declarations.
+    pub fn check(&self) -> Result<Report, Error> {
+        threads::run(|| Ok(self.compile(Scrutiny::Everything, &mut Vec::new())?.1))?
+    }
+
+    /// A line or two for each instruction, which change only when the instruction does.
+    pub fn summary(&self) -> Result<String, Error> {
+        Ok(self
+            .with_program(|program| Ok(Summary::of(program).to_string()))?
+            .0)
+    }
+
+    /// What has changed from this specification to a newer one, the gravest first.
+    pub fn diff(&self, new: &Self) -> Result<Vec<Change>, Error> {
+        let compare = |old: &Program| Ok(new.with_program(|new| Ok(review::diff(old, new)))?.0);
+        Ok(self.with_program(compare)?.0)
+    }
+
+    fn write_crate_with(
+        &self,
+        folder: &Path,
+        files: impl Fn(&Layout) -> Vec<(PathBuf, String)> + Sync,
+    ) -> Result<Report, Error> {
+        let (files, report) = self.with_program(|program| Ok(files(&self.layout(program)?)))?;
         output::write(folder, &files)?;
-        for name in emit::module_names() {
-            let module = PathBuf::from(format!("src/{name}.rs"));
-            if files.iter().all(|(path, _)| *path != module) {
-                output::remove_stale(folder.join(module))?;
-            }
-        }
+        let stale =
+            layout::possible_files().filter(|old| files.iter().all(|(path, _)| path != old));
+        stale
+            .map(|path| folder.join(path))
+            .try_for_each(output::remove_stale)?;
         Ok(report)
     }
 
-    /// Checks the specification, and writes nothing.
-    pub fn check(&self) -> Result<Report, Error> {
-        self.compile(|_| ())?.1.map(|((), report)| report)
+    fn with_program<T: Send>(
+        &self,
+        work: impl Fn(&Program) -> Result<T, Error> + Sync,
+    ) -> Result<(T, Report), Error> {
+        threads::run(|| {
+            let (program, report) = self.compile(Scrutiny::Encodings, &mut Vec::new())?;
+            Ok((work(&program)?, report))
+        })?
     }
 
-    fn compile<T: Send>(
+    /// `inputs` gets the files that were read, even if they have errors.
+    fn compile(
         &self,
-        finish: impl FnOnce(&Program) -> T + Send,
-    ) -> Result<Compiled<T>, Error> {
-        let work = || {
-            let Checked {
-                spec,
-                files,
-                mut diagnostics,
-            } = nml_front::check(&self.root, &self.options)?;
-            let lowered = spec.map(|spec| lower(spec, &mut diagnostics));
-            let program = lowered.and_then(|it| it.map_err(|error| diagnostics.push(error)).ok());
-            if self.denies_warnings {
-                diagnostics
-                    .iter_mut()
-                    .for_each(|it| it.severity = Severity::Error);
+        scrutiny: Scrutiny,
+        inputs: &mut Vec<PathBuf>,
+    ) -> Result<(Program, Report), Error> {
+        let Checked {
+            spec,
+            files,
+            mut diagnostics,
+            unused,
+        } = nml_front::check(&self.root, &self.options)?;
+        inputs.extend(files.iter().filter_map(|file| file.path.clone()));
+        let lowered = spec.map(|spec| lower(spec, &mut diagnostics));
+        let program = lowered.and_then(|it| it.map_err(|error| diagnostics.push(error)).ok());
+        if let Some(program) = &program {
+            diagnostics.extend(review::encoding_warnings(program));
+            if scrutiny == Scrutiny::Everything {
+                diagnostics.extend(review::style_warnings(program).into_iter().chain(unused));
             }
-            let text = nml_front::render(&diagnostics, &files, self.has_color);
-            let outcome = match program {
-                Some(program) if !diagnostics.iter().any(Diagnostic::is_error) => {
-                    Ok((finish(&program), Report { warnings: text }))
-                }
-                _ => Err(Error::Invalid { diagnostics: text }),
-            };
-            Ok((
-                files.into_iter().filter_map(|file| file.path).collect(),
-                outcome,
-            ))
-        };
-        thread::scope(|scope| {
-            let thread = thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, work);
-            thread
-                .map_err(Error::Thread)?
-                .join()
-                .unwrap_or_else(|it| panic::resume_unwind(it))
-        })
+            if diagnostics.len() > MAX_WARNINGS {
+                let hidden = diagnostics.split_off(MAX_WARNINGS).len();
+                diagnostics.push(Diagnostic::warning(format!(
+                    "further warnings are not shown: {hidden}"
+                )));
+            }
+        }
+        if self.denies_warnings {
+            diagnostics
+                .iter_mut()
+                .for_each(|it| it.severity = Severity::Error);
+        }
+        let text = nml_front::render(&diagnostics, &files, self.has_color);
+        match program {
+            Some(program) if !diagnostics.iter().any(Diagnostic::is_error) => {
+                Ok((program, Report { warnings: text }))
+            }
+            _ => Err(Error::Invalid { diagnostics: text }),
+        }
     }
 
     fn output_name(&self) -> String {
@@ -174,7 +230,7 @@ impl Build {
         self.name.clone().unwrap_or_else(stem)
     }
 
-    fn layout(&self, program: &Program) -> Layout {
+    fn layout(&self, program: &Program) -> Result<Layout, Error> {
         let mut origin = program.spec.files[0].name.clone();
         for (name, value) in &self.options.defines {
             origin += &format!(" -D {name}={value}");
@@ -183,10 +239,10 @@ impl Build {
             origin += &format!(" --rev {revision}");
         }
         let name = self.output_name();
-        Layout {
-            modules: emit::modules(program, &name),
+        Ok(Layout {
+            modules: emit::modules(program, &name)?,
             name,
             origin,
-        }
+        })
     }
 }

@@ -23,6 +23,9 @@ pub enum Error {
     /// [`Build::generate`](crate::Build::generate) was called outside a build script.
     #[error("OUT_DIR is not set; outside a build script, use `write_crate`")]
     NotInBuildScript,
+    /// A folder that was given as the toolchain is not a checkout of it.
+    #[error("{} is not a checkout of the nML toolchain", path.display())]
+    NotToolchain { path: PathBuf },
     /// The thread that compiles could not be started.
     #[error("cannot start the compiler's thread: {0}")]
     Thread(io::Error),

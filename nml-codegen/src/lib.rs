@@ -24,11 +24,26 @@ mod emit;
 mod error;
 mod layout;
 mod output;
+mod reference;
+mod threads;
+mod toolchain;
 
 use std::path::PathBuf;
 
 pub use build::{Build, Report};
 pub use error::Error;
+pub use nml_ir::review::{Change, ChangeKind};
+pub use toolchain::Toolchain;
+
+/// The summary of the specification with this root file, for a snapshot test. See [`Build::summary`].
+///
+/// ```
+/// assert!(nml_codegen::summary("riscv.nml")?.contains("\naddi: "));
+/// # Ok::<(), nml_codegen::Error>(())
+/// ```
+pub fn summary(root: impl Into<PathBuf>) -> Result<String, Error> {
+    Build::new(root).summary()
+}
 
 /// In a build script: compiles the specification with this root file. See [`Build::generate`].
 pub fn generate(root: impl Into<PathBuf>) -> Result<(), Error> {

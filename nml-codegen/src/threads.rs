@@ -16,13 +16,19 @@ pub fn run<T: Send>(work: impl Fn() -> T + Sync) -> Result<T, Error> {
 }
 
 /// The results of the jobs from 0 to `count`, in order. Each thread makes its own worker.
-pub fn share<T: Send, W: FnMut(usize) -> T>(count: usize, new_worker: impl Fn() -> W + Sync) -> Result<Vec<T>, Error> {
+pub fn share<T: Send, W: FnMut(usize) -> T>(
+    count: usize,
+    new_worker: impl Fn() -> W + Sync,
+) -> Result<Vec<T>, Error> {
     let next = AtomicUsize::new(0);
     let threads = thread::available_parallelism().map_or(1, |it| it.get().min(MAX_THREADS));
     let results = run_on(threads, || {
         let mut worker = new_worker();
         let jobs = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        Vec::from_iter(jobs.take_while(|&job| job < count).map(|job| (job, worker(job))))
+        Vec::from_iter(
+            jobs.take_while(|&job| job < count)
+                .map(|job| (job, worker(job))),
+        )
     })?;
     let mut results: Vec<_> = results.into_iter().flatten().collect();
     results.sort_by_key(|(job, _)| *job);
@@ -31,9 +37,18 @@ pub fn share<T: Send, W: FnMut(usize) -> T>(count: usize, new_worker: impl Fn() 
 
 fn run_on<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Result<Vec<T>, Error> {
     thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work);
-        let threads: Vec<_> = (0..threads).map(spawn).collect::<Result<_, _>>().map_err(Error::Thread)?;
+        let spawn = |_| {
+            thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, &work)
+        };
+        let threads: Vec<_> = (0..threads)
+            .map(spawn)
+            .collect::<Result<_, _>>()
+            .map_err(Error::Thread)?;
         let results = threads.into_iter().map(|it| it.join());
-        Ok(results.map(|it| it.unwrap_or_else(|cause| panic::resume_unwind(cause))).collect())
+        Ok(results
+            .map(|it| it.unwrap_or_else(|cause| panic::resume_unwind(cause)))
+            .collect())
     })
 }

@@ -80,7 +80,7 @@ impl Checked {
             spec: None,
             files: Vec::new(),
             diagnostics: vec![Diagnostic::error(message)],
-unused: Vec::new(),
+            unused: Vec::new(),
         }
     }
 }
@@ -103,7 +103,11 @@ fn check_file(root: RawFile, options: &Options) -> Result<Checked, InputError> {
         let spec = compile(root, revision, options, &mut sources, &mut report);
         let files = sources.files;
         let mut unused = std::mem::take(&mut report.unused);
-        unused.retain(|it| it.labels.iter().all(|it| files[it.span.file as usize].path.is_some()));
+        unused.retain(|it| {
+            it.labels
+                .iter()
+                .all(|it| files[it.span.file as usize].path.is_some())
+        });
         Checked {
             spec: spec.ok().map(|spec| Spec {
                 files: files.clone(),
@@ -111,7 +115,7 @@ fn check_file(root: RawFile, options: &Options) -> Result<Checked, InputError> {
             }),
             files,
             diagnostics: report.into_diagnostics(),
-unused,
+            unused,
         }
     };
     // On a thread of its own, how deeply text may nest does not depend on the caller's stack.

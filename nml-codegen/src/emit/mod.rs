@@ -26,7 +26,7 @@ use nml_ir::{Declaration, Spec};
 use proc_macro2::TokenStream;
 
 use self::names::Names;
-pub use self::names::snake_case;
+pub use self::names::crate_name;
 use crate::{Error, threads};
 
 /// One module of generated code.
@@ -80,11 +80,21 @@ pub fn module_names() -> impl Iterator<Item = &'static str> {
 pub fn modules(program: &Program, name: &str) -> Result<Vec<Module>, Error> {
     // Tokens cannot pass between threads, so each has a context of its own.
     let mut modules = threads::share(MODULES.len(), || {
-        let context = Context { name, program, spec: &program.spec, names: Names::of(program) };
+        let context = Context {
+            name,
+            program,
+            spec: &program.spec,
+            names: Names::of(program),
+        };
         move |position| {
             let (name, is_exported, summary, items) = MODULES[position];
             let items: Vec<_> = items(&context).into_iter().map(format).collect();
-            Module { name, summary, is_exported, text: items.join("\n") }
+            Module {
+                name,
+                summary,
+                is_exported,
+                text: items.join("\n"),
+            }
         }
     })?;
     modules.retain(|module: &Module| !module.text.is_empty());

@@ -86,7 +86,15 @@ fn words(name: &str) -> Vec<String> {
     words
 }
 
-pub fn snake_case(name: &str) -> String {
+/// A name for a crate that is no keyword, and hides no crate that it needs.
+pub fn crate_name(name: &str) -> String {
+    let mut names = Namespace::without(
+        "alloc build core deps examples incremental nml_commands nml_runtime std test",
+    );
+    names.snake(name).to_string()
+}
+
+fn snake_case(name: &str) -> String {
     words(name).join("_")
 }
 

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use nml_ir::{Body, Diagnostic, StorageKind, Expr, ExprKind, Local, LocalId, Span, Stmt, Type};
+use nml_ir::{Body, Diagnostic, Expr, ExprKind, Local, LocalId, Span, Stmt, StorageKind, Type};
 use rustc_hash::FxHashMap;
 
 use super::meaning::{Meaning, Place, Ty, Value};
@@ -157,16 +157,18 @@ impl Checker<'_> {
             storages.any(|it| it.kind == StorageKind::MainMemory && it.declaration.span == span)
         };
         let mut unused: Vec<_> = (self.globals.declared.iter())
-            .filter(|(_, it)| !it.is_used.get() && it.meaning.as_ref().is_ok_and(|it| !is_for_tools(it)))
+            .filter(|(_, it)| {
+                !it.is_used.get() && it.meaning.as_ref().is_ok_and(|it| !is_for_tools(it))
+            })
             .filter(|(_, it)| !is_main_memory(it.span))
             .collect();
         unused.sort_by_key(|(_, global)| global.order);
         let warn = |(name, global): (&Rc<str>, &Global)| {
-            let warning = Diagnostic::warning(format!("`{name}` is never used")).at(global.span, "");
+            let warning =
+                Diagnostic::warning(format!("`{name}` is never used")).at(global.span, "");
             match global.meaning {
-                Ok(Meaning::Rule(rule)) if !self.spec[rule].is_mode => {
-                    warning.help("to make it an instruction, add it to an OR-rule: `op Rule |= name`")
-                }
+                Ok(Meaning::Rule(rule)) if !self.spec[rule].is_mode => warning
+                    .help("to make it an instruction, add it to an OR-rule: `op Rule |= name`"),
                 _ => warning,
             }
         };
@@ -197,7 +199,7 @@ impl Checker<'_> {
                 meaning,
                 span: name.span,
                 order: self.globals.count(),
-is_used: Cell::new(false),
+                is_used: Cell::new(false),
             };
             self.globals.declared.insert(name.text.clone(), global);
             return;

@@ -148,29 +148,26 @@ impl Printer<'_> {
         spans
     }
 
-    /// The image and the filled fields of an arrangement, with the width of each operand.
-    pub fn bits(self, arrangement: &Arrangement) -> String {
-        let joined = |value: &Expr| {
-            let spans = self.bit_fields(value).into_iter();
-            let spans = spans.map(|it| {
-                if it.is_fixed || it.text.ends_with('>') {
-                    it.text
-                } else {
-                    format!("{}:{}", it.text, it.width)
-                }
-            });
-            Vec::from_iter(spans).join(" ")
-        };
+    /// The parts of an image in a row, with the width of each operand.
+    pub fn image(self, image: &Expr) -> String {
+        let fields = self.bit_fields(image).into_iter().map(|field| match field {
+            _ if field.is_fixed || field.text.ends_with('>') => field.text,
+            _ => format!("{}:{}", field.text, field.width),
+        });
+        Vec::from_iter(fields).join(" ")
+    }
+
+    /// What an arrangement puts in the fields of the layout.
+    pub fn fills(self, arrangement: &Arrangement) -> String {
         let fills = arrangement.fills.iter().map(|(field, low, value)| {
             let name = &self.program.spec[*field].declaration.name;
             format!(
                 "{name}<{}..{low}> = {}",
                 low + value.width() - 1,
-                joined(value)
+                self.image(value)
             )
         });
-        let parts = [joined(&arrangement.image)].into_iter().chain(fills);
-        Vec::from_iter(parts.filter(|it| !it.is_empty())).join(", ")
+        Vec::from_iter(fills).join(", ")
     }
 
     /// When an arrangement is used, or nothing if it always is.

@@ -41,11 +41,13 @@ pub struct Entry {
 pub struct Encoding {
     /// The parts of its image, from the most significant.
     pub bit_fields: Vec<BitField>,
-    /// The image and the filled fields as text.
-    pub bits: String,
+    /// The same as text.
+    pub image: String,
+    /// What it puts in the fields of the layout.
+    pub fills: String,
     /// When it applies, or nothing if it always does.
     pub condition: String,
-    /// Those two with numbers for the names of operands.
+    /// The image with the fills, and the condition, with numbers for the names of operands.
     pub(super) keys: [String; 2],
 }
 
@@ -72,9 +74,13 @@ impl Summary {
                     .filter(|_| is_encoded);
                 let encodings = arrangements.into_iter().flatten().map(|it| Encoding {
                     bit_fields: named.bit_fields(&it.image),
-                    bits: named.bits(it),
+                    image: named.image(&it.image),
+                    fills: named.fills(it),
                     condition: named.condition(it),
-                    keys: [numbered.bits(it), numbered.condition(it)],
+                    keys: [
+                        numbered.image(&it.image) + &numbered.fills(it),
+                        numbered.condition(it),
+                    ],
                 });
                 let action = spec.and_rule(form.rule).blocks.get("action");
                 let ends = action.and_then(|it| it.statements.first().zip(it.statements.last()));
@@ -147,10 +153,13 @@ fn facts(program: &Program) -> BTreeMap<String, String> {
 
 impl fmt::Display for Encoding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &*self.condition {
-            "" => f.write_str(&self.bits),
-            condition => write!(f, "{} if {condition}", self.bits),
-        }
+        let parts = [
+            ("", &self.image),
+            ("fills ", &self.fills),
+            ("if ", &self.condition),
+        ];
+        let parts = parts.iter().filter(|(_, text)| !text.is_empty());
+        f.write_str(&Vec::from_iter(parts.map(|(word, text)| format!("{word}{text}"))).join(" "))
     }
 }
 
