@@ -154,7 +154,7 @@ impl Printer<'_> {
             }
         }
         let terms = terms.into_iter().map(|(whole, distance, kept)| {
-            let is_all = kept.unsigned().count_ones() == whole.width().into();
+            let is_all = kept.unsigned().count_ones() == u64::from(whole.width());
             let down = u32::try_from(-distance).unwrap_or(0);
             let value = if is_all {
                 self.typed(&whole)

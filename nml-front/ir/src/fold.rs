@@ -142,7 +142,19 @@ impl Expr {
 
     /// Both conditions; `right` is evaluated only if this one holds.
     pub fn and_also(&self, right: &Self) -> Self {
+        if self.has_conjunct(right) && self.is_pure() {
+            return self.clone();
+        }
         self.select(right, &false.into())
+    }
+
+    fn has_conjunct(&self, condition: &Self) -> bool {
+        match self.kind() {
+            ExprKind::Select(a, b, otherwise) if otherwise.is(false) => {
+                a.has_conjunct(condition) || b.has_conjunct(condition)
+            }
+            _ => self == condition,
+        }
     }
 
     /// Either condition; `right` is evaluated only if this one fails.

@@ -152,15 +152,15 @@ impl Checker<'_> {
             Meaning::String(_) => true,
             _ => false,
         };
-        let is_main_memory = |span| {
+        let is_found_by_kind = |span| {
             let mut storages = self.spec.storages.iter();
-            storages.any(|it| it.kind == StorageKind::MainMemory && it.declaration.span == span)
+            storages.any(|it| matches!(it.kind, StorageKind::MainMemory | StorageKind::Field) && it.declaration.span == span)
         };
         let mut unused: Vec<_> = (self.globals.declared.iter())
             .filter(|(_, it)| {
                 !it.is_used.get() && it.meaning.as_ref().is_ok_and(|it| !is_for_tools(it))
             })
-            .filter(|(_, it)| !is_main_memory(it.span))
+            .filter(|(_, it)| !is_found_by_kind(it.span))
             .collect();
         unused.sort_by_key(|(_, global)| global.order);
         let warn = |(name, global): (&Rc<str>, &Global)| {

@@ -185,11 +185,17 @@ impl Printer<'_> {
         let piece = |piece: &Piece| match piece {
             Piece::Literal(text) => text.clone(),
             Piece::Number(value, _) | Piece::Name(_, value) | Piece::Target(value) => {
-                let mut value = value;
-                while let ExprKind::ZeroExtend(inner) | ExprKind::SignExtend(inner) = value.kind() {
-                    value = inner;
+                let mut names = Vec::new();
+                value.walk(&mut |part| {
+                    if let ExprKind::Parameter(path) = part.kind() {
+                        names.push(self.operand(path));
+                    }
+                });
+                names.dedup();
+                match names[..] {
+                                        [_] if self.is_named => format!("{{{}}}", names[0]),
+                    _ => format!("{{{}}}", self.expr(value)),
                 }
-                format!("{{{}}}", self.expr(value))
             }
             Piece::If(_, then, otherwise) => match [then, otherwise].map(|it| self.syntax(it)) {
                 [only, none] | [none, only] if none.is_empty() => format!("[{only}]"),
