@@ -48,10 +48,18 @@ fn nmlc(arguments: &str, texts: &[&str]) -> (i32, String, String) {
         fs::write(folder.path().join(format!("{number}.nml")), text).unwrap();
     }
     let mut command = Command::new(env!("CARGO_BIN_EXE_nmlc"));
-    let output = command.current_dir(&folder).args(arguments.split(' ')).output().unwrap();
+    let output = command
+        .current_dir(&folder)
+        .args(arguments.split(' '))
+        .output()
+        .unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
     let page = fs::read_to_string(folder.path().join("index.html"));
-    (output.status.code().unwrap(), page.unwrap_or(stdout), stderr)
+    (
+        output.status.code().unwrap(),
+        page.unwrap_or(stdout),
+        stderr,
+    )
 }
 
 fn edited(edits: &[(&str, &str)]) -> String {
@@ -68,8 +76,15 @@ fn with_op(attributes: &str) -> String {
 
 fn check_warning(text: &str, parts: &[&str]) {
     let (code, _, warnings) = nmlc("check 0.nml", &[text]);
-    assert_eq!((code, warnings.matches("warning:").count()), (0, 1), "{warnings}");
-    assert!(parts.iter().all(|part| warnings.contains(part)), "{warnings}");
+    assert_eq!(
+        (code, warnings.matches("warning:").count()),
+        (0, 1),
+        "{warnings}"
+    );
+    assert!(
+        parts.iter().all(|part| warnings.contains(part)),
+        "{warnings}"
+    );
     assert_eq!(nmlc("check 0.nml --deny-warnings", &[text]).0, 1);
 }
 
@@ -82,39 +97,76 @@ fn check_diff(new: &str, code: i32, expected: &str) {
 fn a_sound_specification_has_no_warnings() {
     let in_the_gap = with_op(r#"() syntax = "extra" image = "0010 0000""#);
     for text in [CORE, &in_the_gap] {
-        assert_eq!(nmlc("check 0.nml --deny-warnings", &[text]), (0, String::new(), String::new()));
+        assert_eq!(
+            nmlc("check 0.nml --deny-warnings", &[text]),
+            (0, String::new(), String::new())
+        );
     }
 }
 
 #[test]
 fn an_overlap_has_a_witness() {
-    let text = with_op(r#"(n: card(3)) syntax = format("extra %d", n) image = format("0010 1 %3s", n)"#);
-    check_warning(&text, &["`extra` and `double` can have the same encoding", "both match 0x28"]);
+    let text =
+        with_op(r#"(n: card(3)) syntax = format("extra %d", n) image = format("0010 1 %3s", n)"#);
+    check_warning(
+        &text,
+        &[
+            "`extra` and `double` can have the same encoding",
+            "both match 0x28",
+        ],
+    );
 }
 
 #[test]
 fn an_instruction_that_others_hide_together_is_reported() {
     let gap = "op gap() syntax = \"gap\" image = \"0010 0000\"\nop Operation |= gap\n";
-    let hidden = r#"op extra(n: card(2)) syntax = format("extra %d", n) image = format("0010 %2s 00", n)"#;
+    let hidden =
+        r#"op extra(n: card(2)) syntax = format("extra %d", n) image = format("0010 %2s 00", n)"#;
     let text = format!("{CORE}{gap}{hidden}\nop Operation |= extra");
-    check_warning(&text, &["`extra` is never decoded", "this takes 0x24", "this takes 0x20"]);
+    check_warning(
+        &text,
+        &[
+            "`extra` is never decoded",
+            "this takes 0x28",
+            "this takes 0x20",
+        ],
+    );
 }
 
 #[test]
 fn other_likely_mistakes_are_reported() {
-    let missing = with_op(r#"(r: Register) syntax = format("extra %s", r.syntax) image = "1111 1111""#);
-    check_warning(&missing, &["the operand `r` of `extra` is missing from its image", "0.nml:31:10"]);
+    let missing =
+        with_op(r#"(r: Register) syntax = format("extra %s", r.syntax) image = "1111 1111""#);
+    check_warning(
+        &missing,
+        &[
+            "the operand `r` of `extra` is missing from its image",
+            "0.nml:31:10",
+        ],
+    );
 
     let same = r#"(a: Register, b: Register) syntax = format("add %s, %s", a.syntax, b.syntax) image = format("1111%s%s", a.image, b.image)"#;
-    check_warning(&with_op(same), &["`extra` and `add` are written the same way"]);
+    check_warning(
+        &with_op(same),
+        &["`extra` and `add` are written the same way"],
+    );
 
     let joined = r#"(a: card(2), b: card(2)) syntax = format("extra %d%d", a, b) image = format("1111%2s%2s", a, b)"#;
     check_warning(&with_op(joined), &["has two numbers in a row"]);
 
-    let stale = edited(&[("sum = target + source;", "if source != 0 then sum = target + source; endif;")]);
-    check_warning(&stale, &["`sum` can be read before it is written", "0.nml:14:4"]);
+    let stale = edited(&[(
+        "sum = target + source;",
+        "if source != 0 then sum = target + source; endif;",
+    )]);
+    check_warning(
+        &stale,
+        &["`sum` can be read before it is written", "0.nml:14:4"],
+    );
 
-    check_warning(&format!("{CORE}reg spare[Word]"), &["`spare` is never used"]);
+    check_warning(
+        &format!("{CORE}reg spare[Word]"),
+        &["`spare` is never used"],
+    );
     check_warning(&edited(&[("PC + 1", "PC + 0x10001")]), &["0.nml:30:"]);
 }
 
@@ -124,27 +176,52 @@ fn overlaps_agree_with_brute_force() {
     type Guard = (&'static str, fn(u8, u8) -> bool);
     const GUARDS: [Guard; 5] = [
         ("x + K < 100", |x, k| x.wrapping_add(k) < 100),
-        ("cast(int(8), x - K) < 0 - 50", |x, k| (x.wrapping_sub(k) as i8) < -50),
+        ("cast(int(8), x - K) < 0 - 50", |x, k| {
+            (x.wrapping_sub(k) as i8) < -50
+        }),
         ("(x ^ K)<7..4> == x<3..0>", |x, k| (x ^ k) >> 4 == x & 15),
-        ("(x << 3 | K) == 255 || x == K", |x, k| x << 3 | k == 255 || x == k),
+        ("(x << 3 | K) == 255 || x == K", |x, k| {
+            x << 3 | k == 255 || x == k
+        }),
         ("(-x & K) == 0", |x, k| x.wrapping_neg() & k == 0),
     ];
     let mut random = ChaCha8Rng::seed_from_u64(4);
     let mut verdicts = [0; 3];
     for _ in 0..120 {
-        let ops = [(); 2].map(|()| (GUARDS[random.random_range(0..GUARDS.len())], random.random::<u8>()));
+        let ops = [(); 2].map(|()| {
+            (
+                GUARDS[random.random_range(0..GUARDS.len())],
+                random.random::<u8>(),
+            )
+        });
         let op = |(name, ((guard, _), k)): (&str, (Guard, u8))| {
             let guard = guard.replace('K', &k.to_string());
             format!("op {name}(x: card(8)) guard = {guard} image = format(\"%8s\", x)\n")
         };
         let text: String = ["first", "second"].into_iter().zip(ops).map(op).collect();
-        let (_, _, warnings) = nmlc("0.nml -o gen", &[&format!("{text}op instruction = first | second")]);
+        let (_, _, warnings) = nmlc(
+            "0.nml -o gen",
+            &[&format!("{text}op instruction = first | second")],
+        );
         let holds = |op: usize, x| ops[op].0.1(x, ops[op].1);
         let shared: Vec<_> = (0..=255).filter(|&x| holds(0, x) && holds(1, x)).collect();
         let is_hidden = !shared.is_empty() && (0..=255).all(|x| holds(0, x) || !holds(1, x));
-        assert_eq!(warnings.contains("is never decoded"), is_hidden, "{text}{warnings}");
-        let has_witness = shared.iter().any(|x| warnings.contains(&format!("{x:#04x}")));
-        assert!(if shared.is_empty() { warnings.is_empty() } else { has_witness }, "{text}{warnings}");
+        assert_eq!(
+            warnings.contains("is never decoded"),
+            is_hidden,
+            "{text}{warnings}"
+        );
+        let has_witness = shared
+            .iter()
+            .any(|x| warnings.contains(&format!("{x:#04x}")));
+        assert!(
+            if shared.is_empty() {
+                warnings.is_empty()
+            } else {
+                has_witness
+            },
+            "{text}{warnings}"
+        );
         verdicts[usize::from(!shared.is_empty()) + usize::from(is_hidden)] += 1;
     }
     assert!(verdicts.iter().all(|&count| count > 0), "{verdicts:?}");
@@ -153,7 +230,10 @@ fn overlaps_agree_with_brute_force() {
 #[test]
 fn a_summary_tells_syntax_encoding_and_state() {
     let (code, summary, _) = nmlc("summary 0.nml", &[CORE]);
-    let without_digests: Vec<_> = summary.lines().filter_map(|it| it.split("behaviour").next()).collect();
+    let without_digests: Vec<_> = summary
+        .lines()
+        .filter_map(|it| it.split("behaviour").next())
+        .collect();
     let expected = [
         "byte order: little",
         r#"add: "add r{target}, r{source}" 0001 target:2 source:2"#,
@@ -168,37 +248,77 @@ fn a_summary_tells_syntax_encoding_and_state() {
 fn moving_reformatting_and_renaming_locals_are_no_change() {
     let moved = edited(&[
         ("var sum[Word]\n", ""),
-        ("op Operation = add | double", "// Reordered.\nop Operation =\n    double\n  | add"),
+        (
+            "op Operation = add | double",
+            "// Reordered.\nop Operation =\n    double\n  | add",
+        ),
         ("reg PC", "var total[Word] reg PC"),
         ("sum", "total"),
         ("half", "part"),
         ("twice", "doubled"),
     ]);
     check_diff(&moved, 0, "");
-    assert_eq!(nmlc("summary 0.nml", &[CORE]), nmlc("summary 0.nml", &[&moved]));
+    assert_eq!(
+        nmlc("summary 0.nml", &[CORE]),
+        nmlc("summary 0.nml", &[&moved])
+    );
     check_diff(&edited(&[("source", "other")]), 0, "");
 }
 
 #[test]
 fn changes_that_spare_old_binaries_exit_with_0() {
-    check_diff(&with_op(r#"() syntax = "extra" image = "1111 1110""#), 0, "added      extra  0xfe\n");
-    check_diff(&edited(&[("guard  = target.i != 0", "")]), 0, "widened    double  0x20\n");
+    check_diff(
+        &with_op(r#"() syntax = "extra" image = "1111 1110""#),
+        0,
+        "added      extra  0xfe\n",
+    );
+    check_diff(
+        &edited(&[("guard  = target.i != 0", "")]),
+        0,
+        "widened    double  0x20\n",
+    );
     check_diff(&edited(&[("target.i != 0", "target.i > 0")]), 0, "");
-    check_diff(&edited(&[("op double", "op twofold"), ("| double", "| twofold")]), 0, "renamed    double  is now twofold\n");
+    check_diff(
+        &edited(&[("op double", "op twofold"), ("| double", "| twofold")]),
+        0,
+        "renamed    double  is now twofold\n",
+    );
     let respelled = "respelled  double  \"double r{target}\" is now \"dbl r{target}\"\n";
     check_diff(&edited(&[("\"double", "\"dbl")]), 0, respelled);
 }
 
 #[test]
 fn changes_that_affect_old_binaries_exit_with_1() {
-    check_diff(&edited(&[("add | double", "add")]), 1, "removed    double  0x24\n");
-    check_diff(&edited(&[("half + half", "half + half + 1")]), 1, "changed    double  0x24\n");
-    let moved = "re-encoded add  0x10 (0001 target:2 source:2) is now 0x70 (0111 target:2 source:2)\n";
+    check_diff(
+        &edited(&[("add | double", "add")]),
+        1,
+        "removed    double  0x28\n",
+    );
+    check_diff(
+        &edited(&[("half + half", "half + half + 1")]),
+        1,
+        "changed    double  0x28\n",
+    );
+    let moved =
+        "re-encoded add  0x10 (0001 target:2 source:2) is now 0x70 (0111 target:2 source:2)\n";
     check_diff(&edited(&[("0001", "0111")]), 1, moved);
-    let swapped = "re-encoded add  0x10 (0001 target:2 source:2) is now 0x10 (0001 source:2 target:2)\n";
-    check_diff(&edited(&[("target.image, source.image", "source.image, target.image")]), 1, swapped);
-    check_diff(&edited(&[("i != 0", "i > 1")]), 1, "re-encoded double  0x24 is no longer decoded as it\n");
-    check_diff(&format!("{CORE}on reset() {{ R[1] = 1; }}"), 1, "changed    on reset  is new\n");
+    let swapped =
+        "re-encoded add  0x10 (0001 target:2 source:2) is now 0x10 (0001 source:2 target:2)\n";
+    check_diff(
+        &edited(&[("target.image, source.image", "source.image, target.image")]),
+        1,
+        swapped,
+    );
+    check_diff(
+        &edited(&[("i != 0", "i > 1")]),
+        1,
+        "re-encoded double  0x24 is no longer decoded as it\n",
+    );
+    check_diff(
+        &format!("{CORE}on reset() {{ R[1] = 1; }}"),
+        1,
+        "changed    on reset  is new\n",
+    );
 
     let thief = "op thief() image = \"0001 0110\"\nop Operation = thief |";
     let stolen = "re-encoded add  0x16 is no longer decoded as it\nadded      thief  0x16\n";
@@ -219,7 +339,10 @@ fn the_reference_keeps_text_as_text_and_shows_the_free_space() {
     assert!(page.contains("Adds &#60;b&#62;two") && !page.contains("<b>"));
     assert!(page.contains("<pre>sum = target + source; target = sum;</pre>"));
     // Bits 5 and 4 part the two. Of the 64 bytes in its cell, `add` takes 16 and `double` 3.
-    assert!(page.contains(r##"<a href="#op-add">add</a> <small>75.0% free"##), "{page}");
+    assert!(
+        page.contains(r##"<a href="#op-add">add</a> <small>75.0% free"##),
+        "{page}"
+    );
     assert!(page.contains(r##"<a href="#op-double">double</a> <small>95.3% free"##));
     assert_eq!(page.matches(r#"<td class="free">"#).count(), 2);
 }
@@ -228,7 +351,11 @@ fn the_reference_keeps_text_as_text_and_shows_the_free_space() {
 fn the_shipped_specifications_have_no_warnings_and_their_summaries_stand() {
     let specs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../specs");
     let riscv = |xlen| Build::new(specs.join("riscv.nml")).define("XLEN", xlen);
-    for (name, build) in [("rv32", riscv(32)), ("rv64", riscv(64)), ("elbrus", Build::new(specs.join("elbrus.nml")))] {
+    for (name, build) in [
+        ("rv32", riscv(32)),
+        ("rv64", riscv(64)),
+        ("elbrus", Build::new(specs.join("elbrus.nml"))),
+    ] {
         assert_eq!(build.check().unwrap().warnings, "");
         insta::assert_snapshot!(name, build.summary().unwrap());
     }

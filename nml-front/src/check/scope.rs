@@ -154,7 +154,10 @@ impl Checker<'_> {
         };
         let is_found_by_kind = |span| {
             let mut storages = self.spec.storages.iter();
-            storages.any(|it| matches!(it.kind, StorageKind::MainMemory | StorageKind::Field) && it.declaration.span == span)
+            storages.any(|it| {
+                matches!(it.kind, StorageKind::MainMemory | StorageKind::Field)
+                    && it.declaration.span == span
+            })
         };
         let mut unused: Vec<_> = (self.globals.declared.iter())
             .filter(|(_, it)| {

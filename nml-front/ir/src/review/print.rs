@@ -193,7 +193,7 @@ impl Printer<'_> {
                 });
                 names.dedup();
                 match names[..] {
-                                        [_] if self.is_named => format!("{{{}}}", names[0]),
+                    [_] if self.is_named => format!("{{{}}}", names[0]),
                     _ => format!("{{{}}}", self.expr(value)),
                 }
             }
