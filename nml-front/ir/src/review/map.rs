@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use nml_runtime::ByteOrder;
+
 use super::bdd::Set;
 use super::listed_families;
 use super::words::{Decoder, Words};
@@ -19,6 +21,8 @@ const MAX_DEPTH: u32 = 3;
 pub struct OpcodeMap {
     pub family: FamilyId,
     pub width: u32,
+    /// The bits that tell these images from those of other widths, from the highest, with their values.
+    pub marks: Vec<(u32, bool)>,
     pub table: Table,
 }
 
@@ -63,11 +67,18 @@ pub fn opcode_maps(program: &Program) -> Vec<OpcodeMap> {
                 words: Words::new(),
                 width,
             };
+            let marks = mapper.marks();
             let none = Bits::zero(program.codecs[family.0].word_width);
-            let table = mapper.table(&Vec::from_iter(decoder.candidates()), &none, &none, 1);
+            let mask = with_settings(&none, marks.iter().map(|&(bit, _)| (bit, true)));
+            let value = with_settings(&none, marks.iter().copied());
+            let table = mapper.table(&Vec::from_iter(decoder.candidates()), &mask, &value, 1);
+            let marks = marks
+                .into_iter()
+                .map(|(bit, is_set)| (mapper.in_image(bit), is_set));
             maps.push(OpcodeMap {
                 family,
                 width,
+                marks: marks.collect(),
                 table,
             });
         }
@@ -85,18 +96,14 @@ impl Mapper<'_> {
     /// The table of the words that have `value` in the bits of `mask`.
     fn table(&mut self, candidates: &[&Candidate], mask: &Bits, value: &Bits, depth: u32) -> Table {
         let bits = self.telling_bits(candidates);
-        let mask = bits
-            .iter()
-            .fold(mask.clone(), |all, &bit| all.with_slice(bit, &true.into()));
+        let mask = with_settings(mask, bits.iter().map(|&bit| (bit, true)));
         let cell = |number: usize| {
             let settings = bits
                 .iter()
                 .rev()
                 .enumerate()
                 .map(|(at, &bit)| (bit, number >> at & 1 == 1));
-            let value = settings.clone().fold(value.clone(), |all, (bit, is_set)| {
-                all.with_slice(bit, &is_set.into())
-            });
+            let value = with_settings(value, settings.clone());
             let lies_inside = |it: &&Candidate| {
                 settings
                     .clone()
@@ -117,14 +124,34 @@ impl Mapper<'_> {
             }
         };
         let cells = (0..1 << bits.len()).map(cell).collect();
-        let offset = match self.decoder.program.spec.instruction_order {
-            nml_runtime::ByteOrder::Little => 0,
-            nml_runtime::ByteOrder::Big => mask.width() - self.width,
-        };
         Table {
-            bits: bits.iter().map(|bit| bit - offset).collect(),
+            bits: bits.iter().map(|&bit| self.in_image(bit)).collect(),
             cells,
         }
+    }
+
+    /// The position in the image of a bit of the word.
+    fn in_image(&self, bit: u32) -> u32 {
+        let Decoder { program, family } = self.decoder;
+        match program.spec.instruction_order {
+            ByteOrder::Little => bit,
+            ByteOrder::Big => bit + self.width - program.codecs[family.0].word_width,
+        }
+    }
+
+    /// The bits on which all images of this width agree, and some other image does not.
+    fn marks(&self) -> Vec<(u32, bool)> {
+        let candidates = self.decoder.candidates().iter();
+        let (own, others): (Vec<_>, Vec<_>) =
+            candidates.partition(|it| it.found.width == self.width);
+        let fixes = |it: &Candidate, bit, is_set| it.mask.bit(bit) && it.value.bit(bit) == is_set;
+        let settings = (0..own[0].mask.width())
+            .rev()
+            .map(|bit| (bit, own[0].value.bit(bit)));
+        settings
+            .filter(|&(bit, is_set)| own.iter().all(|it| fixes(it, bit, is_set)))
+            .filter(|&(bit, is_set)| others.iter().any(|it| fixes(it, bit, !is_set)))
+            .collect()
     }
 
     /// Of the bits that tell candidates apart, those that the most of them fix, from the highest.
@@ -176,4 +203,10 @@ impl Mapper<'_> {
             1.0 - self.words.share(used) / self.words.share(cell)
         }
     }
+}
+
+fn with_settings(word: &Bits, settings: impl Iterator<Item = (u32, bool)>) -> Bits {
+    settings.fold(word.clone(), |all, (bit, is_set)| {
+        all.with_slice(bit, &is_set.into())
+    })
 }

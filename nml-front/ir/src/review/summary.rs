@@ -119,7 +119,10 @@ impl Summary {
 fn facts(program: &Program) -> BTreeMap<String, String> {
     let spec = &program.spec;
     let behaviour = |function| format!("behaviour {:016x}", digest::of_function(program, function));
-    let mut facts = BTreeMap::from([("byte order".into(), format!("{:?}", spec.byte_order).to_lowercase())]);
+    let mut facts = BTreeMap::from([(
+        "byte order".into(),
+        format!("{:?}", spec.byte_order).to_lowercase(),
+    )]);
     if spec.instruction_order != spec.byte_order {
         let order = format!("{:?}", spec.instruction_order).to_lowercase();
         facts.insert("instruction order".into(), order);
