@@ -3,7 +3,7 @@
 use nml_codegen::{Build, Error};
 
 fn main() -> Result<(), Error> {
-    for xlen in [32, 64] {
+    for xlen in [32, 64].into_iter().filter(|_| cfg!(feature = "models")) {
         Build::new("riscv.nml")
             .define("XLEN", xlen)
             .name(format!("rv{xlen}"))

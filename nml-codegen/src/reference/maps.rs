@@ -19,6 +19,11 @@ impl Page<'_> {
             Text(family),
             map.width
         )?;
+        if !map.marks.is_empty() {
+            let bits: Vec<_> = map.marks.iter().map(|&(bit, _)| bit).collect();
+            let value: String = map.marks.iter().map(|&(_, is_set)| digit(is_set)).collect();
+            writeln!(f, "<p>All have {} = {value}.", ranges(&bits))?;
+        }
         self.write_table(f, map.family, &map.table)
     }
 
@@ -100,8 +105,12 @@ impl Page<'_> {
 fn digits(value: usize, bits: &[u32]) -> String {
     let positions = (0..bits.len()).rev();
     positions
-        .map(|position| if value >> position & 1 == 1 { '1' } else { '0' })
+        .map(|position| digit(value >> position & 1 == 1))
         .collect()
+}
+
+fn digit(is_set: bool) -> char {
+    if is_set { '1' } else { '0' }
 }
 
 /// Positions in descending order, as `bits 14..12, 6`.

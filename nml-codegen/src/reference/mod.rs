@@ -46,7 +46,7 @@ impl Display for Page<'_> {
         )?;
         writeln!(
             f,
-            r#"<nav><h1>{name}</h1><input type="search" aria-label="Search" placeholder="Search names, text and registers">"#
+            r#"<nav><h1>{name}</h1><input type="search" aria-label="Search" placeholder="Search">"#
         )?;
         writeln!(
             f,
@@ -118,10 +118,23 @@ impl Page<'_> {
             }
         }
         f.write_str("</dl>")?;
-        if let Some(action) = entry.action.and_then(|span| self.source(span)) {
-            write!(f, "<pre>{}</pre>", Text(&action))?;
+        if let Some(action) = entry.action {
+            // An instance is declared after the action of its generic, and gives that its arguments.
+            let name = entry.declaration.span;
+            let is_instance = name.file != action.file || name.start > action.end;
+            let instance = self.line_from(name).filter(|_| is_instance);
+            let parts = Vec::from_iter(instance.into_iter().chain(self.source(action)));
+            write!(f, "<pre>{}</pre>", Text(&parts.join("\n\n")))?;
         }
         f.write_str("</article>\n")
+    }
+
+    fn line_from(&self, span: Span) -> Option<String> {
+        let file = &self.program.spec.files.get(span.file as usize)?.text;
+        file.get(span.start as usize..)?
+            .lines()
+            .next()
+            .map(Into::into)
     }
 
     /// Text of the specification, without the indent of its first line.

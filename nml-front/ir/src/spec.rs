@@ -337,6 +337,8 @@ pub struct AndRule {
     pub image: Option<(Text, Span)>,
     /// What it puts in the fields of the layout.
     pub fills: Vec<Fill>,
+    /// Where the statements of its action were written.
+    pub action_span: Option<Span>,
     /// `action`, `init`, `decode` and any other block, by name.
     pub blocks: BTreeMap<String, Body>,
 }

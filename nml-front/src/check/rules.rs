@@ -306,6 +306,13 @@ impl Checker<'_> {
                     self.forbid(&format!("`{other}`"), name.span, effects, &[Effect::Defer])?;
                 }
                 rule.blocks.insert(other.into(), block);
+                if let ("action", ast::Definition::Block(statements)) = (other, definition) {
+                    let ends = statements.first().zip(statements.last());
+                    rule.action_span = ends.map(|(first, last)| Span {
+                        end: last.span.end,
+                        ..first.span
+                    });
+                }
                 // `action` runs `init`, which could lead back to the block that ran it.
                 if other != "action" {
                     self.frame.blocks.push(name.text.clone());

@@ -1,17 +1,13 @@
 //! The RV32 and RV64 models, generated from the RISC-V specification.
+//!
+//! A crate with a model of its own turns off the default feature `models`, and uses [`Extended`].
 
 mod dialect;
 mod isa_string;
+#[cfg(feature = "models")]
+mod models;
 mod platform;
 
-pub use self::platform::RiscV;
-
-/// The RV32 model.
-pub mod rv32 {
-    include!(concat!(env!("OUT_DIR"), "/rv32.rs"));
-}
-
-/// The RV64 model.
-pub mod rv64 {
-    include!(concat!(env!("OUT_DIR"), "/rv64.rs"));
-}
+#[cfg(feature = "models")]
+pub use self::models::{RiscV, rv32, rv64};
+pub use self::platform::Extended;

@@ -1,37 +1,48 @@
 //! RISC-V as the tools see it: its names and its memory map.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use nml_asm::Dialect;
 use nml_machine::{Platform, Processor};
-use nml_runtime::{Configured, Isa};
+use nml_runtime::{Configured, Isa, Model};
 
-use crate::{dialect, isa_string, rv32, rv64};
+use crate::{dialect, isa_string};
 
-/// The RV32 and RV64 models, on a board with Spike's RAM.
-pub struct RiscV;
+/// One model whose specification is or includes `riscv.nml`, on a board with Spike's RAM.
+pub struct Extended<M>(PhantomData<M>);
 
-type NewProcessor = fn() -> Box<dyn Processor>;
+impl<M> Default for Extended<M> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
 
-/// How the ISA strings of each model start.
-const BASES: [(&str, NewProcessor); 2] = [
-    ("rv64", || Box::new(Configured::<rv64::Cpu>::default())),
-    ("rv32", || Box::new(Configured::<rv32::Cpu>::default())),
-];
+impl<M> Extended<M> {
+    pub(crate) const fn new() -> Self {
+        Self(PhantomData)
+    }
+}
 
-impl Platform for RiscV {
+impl<M: Model> Extended<M> {
+    /// How its ISA strings start.
+    fn base() -> String {
+        format!("rv{}", M::INFO.address_bits)
+    }
+}
+
+impl<M: Model> Platform for Extended<M> {
     fn members(&self) -> Vec<(String, Box<dyn Processor>)> {
-        BASES.map(|(base, new)| (format!("{base}gc"), new())).into()
+        vec![(Self::base() + "gc", Box::new(Configured::<M>::default()))]
     }
 
     fn processor(&self, isa: &str) -> Option<Result<Box<dyn Processor>, String>> {
         let isa = isa.to_ascii_lowercase();
-        let (extensions, new) =
-            (BASES.iter()).find_map(|(base, new)| Some((isa.strip_prefix(base)?, new)))?;
+        let extensions = isa.strip_prefix(&Self::base())?;
         Some(isa_string::settings(extensions).map(|settings| {
-            let mut processor = new();
+            let mut processor: Box<dyn Processor> = Box::new(Configured::<M>::default());
             for (name, is_on) in settings {
-                let setting = processor.info().setting(name);
+                let setting = M::INFO.setting(name);
                 processor.configure(setting.expect("the specification has it"), is_on.into());
             }
             processor

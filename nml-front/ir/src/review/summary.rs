@@ -82,8 +82,6 @@ impl Summary {
                         numbered.condition(it),
                     ],
                 });
-                let action = spec.and_rule(form.rule).blocks.get("action");
-                let ends = action.and_then(|it| it.statements.first().zip(it.statements.last()));
                 let entry = Entry {
                     family,
                     form: position,
@@ -93,10 +91,7 @@ impl Summary {
                     syntax_key: numbered.syntax(&program.syntaxes[family.0][position]),
                     usage: usages.get(&form.rule).cloned().unwrap_or_default(),
                     digest: digest::of_form(program, form),
-                    action: ends.map(|(first, last)| Span {
-                        end: last.span.end,
-                        ..first.span
-                    }),
+                    action: spec.and_rule(form.rule).action_span,
                 };
                 let mut name = entry.declaration.name.clone();
                 if family != shapes.instructions() {

@@ -1,0 +1,3 @@
+fn main() -> Result<(), nml_codegen::Error> {
+    nml_codegen::generate("mac.nml")
+}
