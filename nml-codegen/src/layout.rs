@@ -37,14 +37,10 @@ pub use self::runtime::{Model, Ram};
 type Executed<T> = Result<T, Stop<Exception>>;
 ";
 
-/// Rebuilds quickly after an edit, and still runs real programs.
 const TOOLS_PROFILE: &str = "\
-# `cargo run` rebuilds quickly, and `cargo run --release` runs fastest.
+# `cargo run` rebuilds quickly, and `cargo run --release` runs long programs.
 [profile.dev]
 debug = false
-
-[profile.dev.package.\"*\"]
-opt-level = 2
 ";
 
 /// Generated code, and where it came from.
