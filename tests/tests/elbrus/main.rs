@@ -1,6 +1,7 @@
 //! The Elbrus model against the answers of outside tools, and its two boards.
 
 mod board;
+mod command;
 mod encodings;
 mod faults;
 mod linux;

@@ -4,6 +4,7 @@ mod bundles;
 mod command;
 mod elf;
 mod guest;
+mod harts;
 mod host;
 mod instructions;
 mod limits;

@@ -126,10 +126,16 @@ impl Tlb {
     #[inline(always)]
     pub fn load(&self, address: u64, size: usize) -> Option<u64> {
         let host = self.host(AccessKind::Load, address, size)?;
-        let mut bytes = [0; 8];
-        // SAFETY: `host` gave `size` bytes, at most 8, within a page that `fill` vouched for.
-        unsafe { ptr::copy_nonoverlapping(host, bytes.as_mut_ptr(), size) };
-        Some(u64::from_le_bytes(bytes))
+        // SAFETY: `host` gave 1, 2, 4 or 8 bytes within a page that `fill` vouched for.
+        Some(unsafe {
+            // Behind `dyn Bus` the size is not known, and a copy of any size would be a call.
+            match size {
+                1 => host.read().into(),
+                2 => u16::from_le_bytes(*host.cast()).into(),
+                4 => u32::from_le_bytes(*host.cast()).into(),
+                _ => u64::from_le_bytes(*host.cast()),
+            }
+        })
     }
 
     /// The store that matches [`load`](Self::load). Returns whether it happened.
@@ -138,8 +144,15 @@ impl Tlb {
         let Some(host) = self.host(AccessKind::Store, address, size) else {
             return false;
         };
-        // SAFETY: `host` gave `size` bytes, at most 8, within a page that `fill` vouched for.
-        unsafe { ptr::copy_nonoverlapping(value.to_le_bytes().as_ptr(), host, size) };
+        // SAFETY: `host` gave 1, 2, 4 or 8 bytes within a page that `fill` vouched for.
+        unsafe {
+            match size {
+                1 => host.write(value as u8),
+                2 => *host.cast() = (value as u16).to_le_bytes(),
+                4 => *host.cast() = (value as u32).to_le_bytes(),
+                _ => *host.cast() = value.to_le_bytes(),
+            }
+        }
         true
     }
 
