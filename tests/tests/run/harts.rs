@@ -7,27 +7,28 @@ use nml_riscv::RiscV;
 /// Each of four harts adds its number plus one to a counter 100 times. The last to finish exits
 /// with the counter.
 const COUNTING: &str = "
-    csrr a0, mhartid
-    la a1, counter
-    li a2, 100
+    csrrs a0, mhartid, zero
+    auipc a1, 1
+    andi a1, a1, -64
+    addi a2, zero, 100
 1:  lr.d t0, (a1)
     add t0, t0, a0
     addi t0, t0, 1
     sc.d t1, t0, (a1)
-    bnez t1, 1b
+    bne t1, zero, 1b
     addi a2, a2, -1
-    bnez a2, 1b
-    la a3, finished
-    li t0, 1
+    bne a2, zero, 1b
+    addi a3, a1, 8
+    addi t0, zero, 1
     amoadd.d t0, t0, (a3)
-    li t1, 3
+    addi t1, zero, 3
 2:  bne t0, t1, 2b
-    ld t0, (a1)
+    ld t0, 0(a1)
     slli t0, t0, 1
     addi t0, t0, 1
-    sd t0, tohost, t1
-3:  j 3b
-    .data
+    sd t0, 16(a1)
+3:  jal zero, 3b
+    .balign 4096
 counter: .dword 0
 finished: .dword 0
 tohost: .dword 0
