@@ -13,6 +13,7 @@ fn main() -> Result<(), Error> {
     for name in [
         "bundles",
         "control",
+        "dialect",
         "empty",
         "floats",
         "locations",

@@ -20,7 +20,7 @@ use nml_ir::{Role, Spec};
 use nml_runtime::Model;
 use rand_chacha::ChaCha8Rng;
 
-pub use self::codec::check_every_word;
+pub use self::codec::{RoundTrips, check_every_word, check_round_trips};
 pub use self::memory::{Event, Memory};
 pub use self::state::State;
 pub use self::step::{Observation, check_encodings, check_steps};
@@ -59,7 +59,12 @@ impl Reference {
                 .collect(),
             ..Options::default()
         };
-        let checked = nml_front::check(root, &options).unwrap();
+        Self::load_with(root, &options)
+    }
+
+    /// As [`load`](Self::load), with any options.
+    pub fn load_with(root: &Path, options: &Options) -> Self {
+        let checked = nml_front::check(root, options).unwrap();
         let spec = (checked.spec).unwrap_or_else(|| panic!("{:#?}", checked.diagnostics));
         let moves_pc = spec.storage_for(Role::Pc).is_some();
         let worker = thread::Builder::new().stack_size(STACK_BYTES);

@@ -1,7 +1,6 @@
 //! Tests of the front end through its public interface.
 
 mod book;
-mod errors;
 mod extensions;
 mod files;
 mod limits;

@@ -290,3 +290,12 @@ fn a_conversion_to_the_same_type_only_warns() {
         &["1:62 warning: this has the type `card(32)` already, so it is not converted"],
     );
 }
+
+#[test]
+fn a_constant_that_fits_as_signed_or_unsigned_gets_no_warning() {
+    check_errors(
+        "reg R[card(8)] reg S[int(8)]
+        op a() action = { R = -128; S = 255; R = R & ~0x80; R = coerce(card(8), 256); }",
+        &[],
+    );
+}

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 
 use nml_ir::eval::{Decoder, Evaluator, Operand};
 use nml_runtime::{DecodeError, Syntax};
+use rand::SeedableRng;
 
-use super::{Generated, Reference};
+use super::{Generated, Random, Reference, cases_factor};
 
 /// A generated decoder in one configuration.
 pub struct Codec<'a, M: Generated> {
@@ -88,4 +89,42 @@ pub fn check_every_word<M: Generated>(reference: &Reference) -> usize {
         found.is_some()
     };
     (0..=u16::MAX).map(u16::to_le_bytes).filter(decodes).count()
+}
+
+/// What came of encoding and decoding random instructions.
+#[derive(Default)]
+pub struct RoundTrips<'r> {
+    /// The bytes of each that has an encoding.
+    pub encodings: Vec<Vec<u8>>,
+    /// How many of those decode as an earlier form.
+    pub shadowed: usize,
+    /// The forms of which none has.
+    pub unencodable: Vec<&'r str>,
+}
+
+/// Encodes this many random instructions of each form with the evaluator. Panics unless each
+/// decodes to that form or an earlier one, and then encodes to the same bytes.
+pub fn check_round_trips<M: Generated>(reference: &Reference, cases: usize) -> RoundTrips<'_> {
+    let (hart, config) = (Evaluator::new(reference.spec()), M::Config::default());
+    let codec = Codec::<M> { reference, config };
+    let mut trips = RoundTrips::default();
+    for (form, name) in reference.form_names().into_iter().enumerate() {
+        let (random, known) = (
+            &mut Random::seed_from_u64(form as u64),
+            trips.encodings.len(),
+        );
+        for _ in 0..cases * cases_factor() {
+            if let Ok(encoding) = hart.encode(&reference.random_instruction(form, random)) {
+                let bytes = encoding.as_bytes();
+                let found = codec.checked_form(&hart, bytes, 0).filter(|&it| it <= form);
+                let found = found.unwrap_or_else(|| panic!("`{name}` is lost as {encoding:?}"));
+                trips.shadowed += usize::from(found < form);
+                trips.encodings.push(bytes.to_vec());
+            }
+        }
+        if trips.encodings.len() == known {
+            trips.unencodable.push(name);
+        }
+    }
+    trips
 }

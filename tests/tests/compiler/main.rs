@@ -29,6 +29,7 @@ macro_rules! models {
 models! {
     bundles: bundles, 150;
     control: control, 50;
+    dialect: dialect, 100;
     empty: empty, 10;
     floats: floats, 20;
     images_big: images -D BIG = 1, 20;
@@ -57,4 +58,24 @@ fn every_word_decodes_to_the_first_form_that_encodes_to_it() {
     let little = check_every_word::<images_little::Cpu>(&reference("images", &[("BIG", 0)]));
     let big = check_every_word::<images_big::Cpu>(&reference("images", &[("BIG", 1)]));
     assert_eq!([little, big], [21_729; 2]);
+}
+
+#[test]
+fn a_counter_of_words_takes_a_branch_after_its_delay_slot() {
+    use dialect::{Config, Cpu, Model, Ram};
+
+    let program: [u16; 6] = [
+        0x8002, 3,      //       set    a0, 3
+        0x010f, // loop: add    a0, zero, -1
+        0x117f, //       branch a0, loop
+        0x0185, //       add    a1, zero, 5
+        0x0270, //       add    a2, pc, 0
+    ];
+    let mut ram = Ram::default();
+    ram.set(0x100, &program.map(u16::to_be_bytes).concat());
+    let mut cpu = Cpu::new(Config::default(), 0, 0x100, &mut ram).unwrap();
+    for _ in 0..11 {
+        cpu.step(&mut ram).unwrap();
+    }
+    assert_eq!((cpu.pc(), &cpu.r[2..5]), (0x10c, &[0, 15, 0x85][..]));
 }

@@ -8,6 +8,9 @@ use crate::{Declaration, Diagnostic, ParameterType, Path, RuleId, RuleKind, Spec
 /// The most forms that a specification can have, in all its families together.
 const MAX_FORMS: usize = 65_536;
 
+/// The most operands that a rule can have, counting those inside records.
+const MAX_OPERANDS: usize = 4096;
+
 /// Ends the path to the value of an operand; see [`Shapes`].
 pub const VALUE: usize = usize::MAX;
 
@@ -121,6 +124,7 @@ impl Shapes {
             shapes: Self::default(),
             families: BTreeMap::new(),
             forms: 0,
+            operands: BTreeMap::new(),
             dropped: BTreeMap::new(),
         };
         builder.shapes.aliases =
@@ -185,6 +189,8 @@ struct Builder<'s> {
     shapes: Shapes,
     families: BTreeMap<RuleId, FamilyId>,
     forms: usize,
+    /// How many operands each rule has, counting those inside records.
+    operands: BTreeMap<RuleId, usize>,
     /// The rules that have no form, each with the reason.
     dropped: BTreeMap<RuleId, Diagnostic>,
 }
@@ -387,13 +393,26 @@ impl Builder<'_> {
 
     fn fields(&mut self, rule: RuleId, except: Option<usize>) -> Result<Vec<Field>, Diagnostic> {
         let parameters = self.spec.and_rule(rule).parameters.iter().enumerate();
-        parameters
+        let fields = parameters
             .filter(|&(position, _)| Some(position) != except)
             .map(|(_, parameter)| {
                 let name = parameter.name.clone();
                 self.field_type(parameter.ty).map(|ty| Field { name, ty })
-            })
-            .collect()
+            });
+        let fields = fields.collect::<Result<Vec<_>, _>>()?;
+        let inner = fields.iter().map(|field| match field.ty {
+            FieldType::Record(record) => self.operands[&record],
+            _ => 0,
+        });
+        let count = fields.len() + inner.sum::<usize>();
+        if count > MAX_OPERANDS {
+            let error = Diagnostic::error(format!("a rule has more than {MAX_OPERANDS} operands"));
+            let span = self.spec[rule].declaration.span;
+            return Err(error.at(span, "counting the operands of its operands"));
+        }
+        let most = self.operands.entry(rule).or_default();
+        *most = count.max(*most);
+        Ok(fields)
     }
 
     fn field_type(&mut self, ty: ParameterType) -> Result<FieldType, Diagnostic> {
