@@ -243,7 +243,7 @@ fn calls_that_multiply() {
     assert_refused(
         "calls_in_image",
         &format!("{functions}{in_image}"),
-        too_large,
+        "a value in a guard, syntax or image is too large",
     );
 
     let ops = chain(40, |next, last| {

@@ -44,5 +44,6 @@ topics!(preprocessor syntax names types statements formats storage rules images 
 
 #[test]
 fn options() {
-    insta::assert_snapshot!(diagnostics(|it| it.define("BYTE_ORDER", "Big"), "", ""));
+    let shown = diagnostics(|it| it.define("BYTE_ORDER", "Big"), "", "");
+    insta::assert_snapshot!(shown);
 }

@@ -1,11 +1,11 @@
 //! What code touches, for the places where it may touch only some things.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use nml_ir::{Expr, ExprKind, Instance, Intrinsic, Piece, Span, Stmt, StmtKind, StorageKind};
 
 use super::Checker;
-use crate::report::Fallible;
+use crate::report::{Fallible, error};
 
 /// One way to depend on the machine or to change it, from the most telling to the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +21,8 @@ pub enum Effect {
     ReadField,
 }
 
-pub type Effects = BTreeSet<Effect>;
+/// Each with the first statement that has it, or else the declaration of the storage that is read.
+pub type Effects = BTreeMap<Effect, Option<Span>>;
 
 impl Effect {
     /// What only the code of an instruction can do.
@@ -56,10 +57,15 @@ impl Checker<'_> {
         effects: &Effects,
         allowed: &[Effect],
     ) -> Fallible<()> {
-        match effects.iter().find(|effect| !allowed.contains(effect)) {
-            Some(effect) => self.fail_at(span, format!("{what} cannot {}", effect.describe())),
-            None => Ok(()),
-        }
+        let Some((effect, cause)) = effects.iter().find(|it| !allowed.contains(it.0)) else {
+            return Ok(());
+        };
+        let fault = error(span, format!("{what} cannot {}", effect.describe()));
+        self.fail(
+            cause
+                .iter()
+                .fold(fault, |fault, &cause| fault.also(cause, "because of this")),
+        )
     }
 
     /// Requires that `what`, at `span`, has none of the forbidden effects.
@@ -70,28 +76,34 @@ impl Checker<'_> {
         mut effects: Effects,
         forbidden: &[Effect],
     ) -> Fallible<()> {
-        effects.retain(|effect| forbidden.contains(effect));
+        effects.retain(|effect, _| forbidden.contains(effect));
         self.restrict(what, span, &effects, &[])
     }
 
     pub(super) fn expr_effects(&self, expr: &Expr, effects: &mut Effects) {
         expr.walk(&mut |part| match part.kind() {
             ExprKind::Storage(id) | ExprKind::Element(id, ..) => {
-                effects.insert(match self.spec[*id].kind {
+                let effect = match self.spec[*id].kind {
                     StorageKind::Register | StorageKind::MainMemory => Effect::ReadRegister,
                     StorageKind::Context => Effect::ReadContext,
                     StorageKind::Variable => Effect::ReadVariable,
                     StorageKind::Config(_) => Effect::ReadConfig,
                     StorageKind::Field => Effect::ReadField,
-                });
+                };
+                effects
+                    .entry(effect)
+                    .or_insert(Some(self.spec[*id].declaration.span));
             }
             ExprKind::Call(function, _) => effects.extend(&self.signatures[function.0].effects),
-            ExprKind::Intrinsic(intrinsic, _) => effects.extend(match intrinsic {
-                Intrinsic::Float(op, _) => op.raises_flags().then_some(Effect::Write),
-                Intrinsic::Load(_) => Some(Effect::ReadMemory),
-                Intrinsic::RetiredInstructions => Some(Effect::ReadRegister),
-                _ => Some(Effect::Write),
-            }),
+            ExprKind::Intrinsic(intrinsic, _) => {
+                let effect = match intrinsic {
+                    Intrinsic::Float(op, _) => op.raises_flags().then_some(Effect::Write),
+                    Intrinsic::Load(_) => Some(Effect::ReadMemory),
+                    Intrinsic::RetiredInstructions => Some(Effect::ReadRegister),
+                    _ => Some(Effect::Write),
+                };
+                effects.extend(effect.map(|it| (it, None)));
+            }
             _ => {}
         });
     }
@@ -115,46 +127,44 @@ impl Checker<'_> {
 
     pub(super) fn block_effects(&self, statements: &[Stmt], effects: &mut Effects) {
         for statement in statements {
-            match &statement.kind {
-                StmtKind::Let(_, value)
-                | StmtKind::Evaluate(value)
-                | StmtKind::Return(Some(value)) => {
-                    self.expr_effects(value, effects);
+            statement.walk(&mut |inner| {
+                for effect in self.own_effects(inner) {
+                    effects.entry(effect).or_insert(Some(inner.span));
                 }
-                StmtKind::DeferAssign(..) | StmtKind::DeferCall(..) => {
-                    effects.extend([Effect::Write, Effect::Defer]);
-                }
-                StmtKind::Assign(location, value) => {
-                    effects.extend((!is_local(location)).then_some(Effect::Write));
-                    self.expr_effects(location, effects);
-                    self.expr_effects(value, effects);
-                }
-                StmtKind::If(condition, then, otherwise) => {
-                    self.expr_effects(condition, effects);
-                    self.block_effects(then, effects);
-                    self.block_effects(otherwise, effects);
-                }
-                StmtKind::For { body, .. } => self.block_effects(body, effects),
-                StmtKind::Raise(_, values) => {
-                    effects.insert(Effect::Raise);
-                    values
-                        .iter()
-                        .for_each(|value| self.expr_effects(value, effects));
-                }
-                StmtKind::Halt(_) => effects.extend([Effect::Raise]),
-                StmtKind::Run(instance, _) => {
-                    effects.insert(Effect::Write);
-                    if let Instance::New(rule, _) = instance {
-                        effects.extend(&self.rule_facts[rule.0].effects);
-                    }
-                }
-                StmtKind::Declare(_)
-                | StmtKind::Return(None)
-                | StmtKind::Assert(..)
-                | StmtKind::Mark(_)
-                | StmtKind::Trace(_) => {}
-            }
+            });
         }
+    }
+
+    /// The effects of a statement, without those of the statements in it.
+    fn own_effects(&self, statement: &Stmt) -> Vec<Effect> {
+        let (direct, values): (&[Effect], Vec<&Expr>) = match &statement.kind {
+            StmtKind::Let(_, value)
+            | StmtKind::Evaluate(value)
+            | StmtKind::Return(Some(value))
+            | StmtKind::If(value, ..) => (&[], vec![value]),
+            StmtKind::DeferAssign(..) | StmtKind::DeferCall(..) => {
+                (&[Effect::Write, Effect::Defer], Vec::new())
+            }
+            StmtKind::Assign(location, value) if is_local(location) => (&[], vec![location, value]),
+            StmtKind::Assign(location, value) => (&[Effect::Write], vec![location, value]),
+            StmtKind::Raise(_, values) => (&[Effect::Raise], values.iter().collect()),
+            StmtKind::Halt(_) => (&[Effect::Raise], Vec::new()),
+            StmtKind::Run(..) => (&[Effect::Write], Vec::new()),
+            StmtKind::For { .. }
+            | StmtKind::Declare(_)
+            | StmtKind::Return(None)
+            | StmtKind::Assert(..)
+            | StmtKind::Mark(_)
+            | StmtKind::Trace(_) => (&[], Vec::new()),
+        };
+        let mut effects = match &statement.kind {
+            StmtKind::Run(Instance::New(rule, _), _) => self.rule_facts[rule.0].effects.clone(),
+            _ => Effects::new(),
+        };
+        values
+            .iter()
+            .for_each(|value| self.expr_effects(value, &mut effects));
+        effects.into_keys().chain(direct.iter().copied()).collect()
     }
 }
 

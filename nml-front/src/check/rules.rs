@@ -141,10 +141,10 @@ impl Checker<'_> {
         for block in rule.blocks.values() {
             self.block_effects(&block.statements, &mut effects);
         }
-        effects.retain(|effect| Effect::OF_INSTRUCTIONS.contains(effect));
+        effects.retain(|effect, _| Effect::OF_INSTRUCTIONS.contains(effect));
         let facts = RuleFacts {
             effects,
-            reads_state: rule.value.as_ref().is_some_and(|value| {
+            reads_state: value.as_ref().is_some_and(|Value { expr: value, .. }| {
                 !value.is_pure()
                     || value.any(&mut |it| matches!(it.kind(), nml_ir::ExprKind::Storage(_)))
             }),

@@ -131,11 +131,14 @@ impl Lexeme {
             }
             Token::Stray => {
                 let character = self.text.chars().next().unwrap_or_default();
-                let message = match character {
-                    '!'..='~' => format!("unexpected character `{character}`"),
-                    _ => format!("unexpected character U+{:04X}", u32::from(character)),
-                };
-                error(span, message)
+                match character {
+                    '!'..='~' => error(span, format!("unexpected character `{character}`")),
+                    _ => error(
+                        span,
+                        format!("unexpected character U+{:04X}", u32::from(character)),
+                    )
+                    .help("outside comments and strings, only ASCII is allowed; retype it"),
+                }
             }
             _ if self.text.len() > limits::TOKEN_BYTES.most => limits::TOKEN_BYTES.error_at(span),
             _ => return None,

@@ -271,6 +271,9 @@ fn syntax_error(lexemes: &[Lexeme], at: usize, expected: &[String]) -> Diagnosti
         Token::CloseBrace if expects("endif") => {
             fault.help("each `if` ends with `endif;`, and `elif` continues one")
         }
+        Token::CloseBrace if at > 0 && previous.token == Token::CloseBrace && !expects("}") => {
+            fault.help("there is one `}` too many")
+        }
         Token::Semicolon
             if !lexemes[..at]
                 .iter()

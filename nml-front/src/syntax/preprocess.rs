@@ -233,7 +233,11 @@ impl Preprocessor<'_, '_> {
                 format!("`#{name}` is neither a directive nor a defined macro"),
             );
             let known = self.macros.keys().map(|name| &**name).chain(DIRECTIVES);
-            return Err(self.report.add(suggest(fault, name, known)));
+            let mut fault = suggest(fault, name, known);
+            if fault.help.is_empty() {
+                fault = fault.help(format!("define it with `#define`, or pass `-D {name}=..`"));
+            }
+            return Err(self.report.add(fault));
         };
         self.within(limits::MACRO_DEPTH, depth + 1, span)?;
         self.count_tokens(&body, Some(span))?;

@@ -8,7 +8,7 @@ use super::Decoded;
 use super::tables::{compact, has_table, is_small, never_holds};
 use crate::lower::expand::Image;
 use crate::lower::shapes::{FamilyId, Field, FieldType, Shapes};
-use crate::{Bits, Diagnostic, Expr, ExprKind, Fill, Path, Piece, Text};
+use crate::{Bits, Diagnostic, Expr, ExprKind, Fill, Path, Piece, RuleId, Text};
 
 /// The most cases that the image of one form can have.
 const MAX_CASES: usize = 4096;
@@ -30,6 +30,8 @@ pub struct Case {
     pub operand: Decoded,
     /// The forms of operands that are decided.
     pub choices: BTreeMap<Path, usize>,
+    /// The rules of those forms.
+    pub chosen: BTreeSet<RuleId>,
 }
 
 impl Case {
@@ -120,6 +122,7 @@ pub fn of(
             choices: &choices,
             nested: &image.nested,
             mentioned: BTreeSet::new(),
+            chosen: BTreeSet::new(),
             forms: true.into(),
         };
         Piece::walk_exprs(&text, &mut |part| chooser.mention(part));
@@ -144,6 +147,7 @@ pub fn of(
                         fills: fills.clone(),
                         image: compacted(image),
                         choices: choices.clone(),
+                        chosen: chooser.chosen.clone(),
                         operand: Decoded::Form(family, form, fields.clone()),
                     }),
             ),
@@ -168,7 +172,9 @@ fn filled(fill: &Fill) -> Result<(Expr, Expr), Diagnostic> {
 fn check_count(cases: usize) -> Result<(), Diagnostic> {
     if cases > MAX_CASES {
         let message = format!("an image has more than {MAX_CASES} arrangements");
-        return Err(Diagnostic::error(message).help("give the forms of an operand one width"));
+        return Err(Diagnostic::error(message).help(
+            "give the forms of each operand one width, and use its `image` rather than its value",
+        ));
     }
     Ok(())
 }
@@ -188,6 +194,7 @@ struct Chooser<'a> {
     nested: &'a BTreeMap<Path, u32>,
     /// The paths that the image and the guard read.
     mentioned: BTreeSet<Path>,
+    chosen: BTreeSet<RuleId>,
     forms: Expr,
 }
 
@@ -235,6 +242,7 @@ impl Chooser<'_> {
         };
         let path = [&path[..], &[form]].concat();
         if forms.len() > 1 {
+            self.chosen.insert(forms[form].rule);
             self.forms = self.forms.and_also(&parameter(&path, 1));
         }
         Ok(Decoded::Form(

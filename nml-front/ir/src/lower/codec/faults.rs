@@ -5,6 +5,7 @@ use std::mem::discriminant;
 
 use nml_runtime::Encoding;
 
+use super::cases::Case;
 use super::operands_in;
 use crate::lower::expand::Image;
 use crate::{Diagnostic, Expr, RuleId, Span, Spec};
@@ -68,13 +69,13 @@ impl Fault {
                 "it cannot be encoded either; split it into several instructions",
             ),
             Self::NotInvertible(_) => (
-                "its operands do not follow from its image".into(),
-                "this computes a value that cannot be inverted",
+                "its image cannot be inverted".into(),
+                "the operands do not follow from what this computes",
                 "compute the field into a `var` in `init`, and assign the operand from it in `decode`",
             ),
             Self::NotUndone(bits, _) => (
                 format!("`decode` turns the image {bits} into operands that have another"),
-                "the `decode` of this rule does not undo its `init`",
+                "this does not undo `init`",
                 "`decode` must assign operands for which `init` gives the `var`s that were read",
             ),
         }
@@ -94,12 +95,21 @@ struct Cause {
     culprit: RuleId,
     /// The first rule to suffer from it, and whether that can be decoded with other operands.
     first: (RuleId, bool),
+    /// The forms that its operands then have.
+    forms: BTreeSet<RuleId>,
     others: BTreeSet<RuleId>,
 }
 
 impl Faults {
     /// Adds a fault of a form, which `is_partial` if other cases of it have none.
-    pub fn add(&mut self, fault: Fault, rule: RuleId, image: &Image, is_partial: bool) {
+    pub fn add(
+        &mut self,
+        fault: Fault,
+        case: &Case,
+        rule: RuleId,
+        image: &Image,
+        is_partial: bool,
+    ) {
         let culprit = fault.culprit(image).unwrap_or(rule);
         let known = self.by_culprit.entry(culprit).or_default();
         let is_same = |it: &&usize| discriminant(&self.causes[**it].fault) == discriminant(&fault);
@@ -112,6 +122,7 @@ impl Faults {
                     fault,
                     culprit,
                     first: (rule, is_partial),
+                    forms: case.chosen.clone(),
                     others: BTreeSet::new(),
                 });
             }
@@ -133,9 +144,18 @@ impl Cause {
             ""
         };
         let message = format!("{} cannot be decoded{extent}: {reason}", name(&rule));
-        let mut warning = Diagnostic::warning(message).at(image_span(spec, self.culprit), label);
+        let decode = spec.and_rule(self.culprit).blocks.get("decode");
+        let span = match (&self.fault, decode.and_then(|it| it.statements.last())) {
+            (Fault::NotUndone(..), Some(statement)) => statement.span,
+            _ => image_span(spec, self.culprit),
+        };
+        let mut warning = Diagnostic::warning(message).at(span, label);
         if self.culprit != rule {
             warning = warning.also(image_span(spec, rule), "as a part of this");
+        } else if is_partial {
+            for &form in &self.forms {
+                warning = warning.also(image_span(spec, form), "with this as an operand");
+            }
         }
         if !self.others.is_empty() {
             let named: Vec<_> = self.others.iter().take(MAX_NAMED).map(name).collect();

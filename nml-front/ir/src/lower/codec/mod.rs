@@ -139,11 +139,12 @@ pub(super) fn codecs(
             let cases = cases.map_err(|error| error.at(span, "in this image"))?;
             builder.codec.arrangements.push(Vec::new());
             let found = cases.iter();
-            let found = found.filter_map(|it| builder.add(spec, it, &image, is_instruction).err());
+            let found = found
+                .filter_map(|it| Some((it, builder.add(spec, it, &image, is_instruction).err()?)));
             let found: Vec<_> = found.collect();
             let is_partial = found.len() < cases.len();
-            for fault in found {
-                faults.add(fault, form.rule, &image, is_partial);
+            for (case, fault) in found {
+                faults.add(fault, case, form.rule, &image, is_partial);
             }
         }
         let mut found = faults.warnings(spec);

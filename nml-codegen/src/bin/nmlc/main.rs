@@ -1,5 +1,7 @@
 //! The nML compiler.
 
+mod allocator;
+
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -7,6 +9,9 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 use nml_codegen::{Build, Change, Error, Report, Toolchain};
 use serde_json::json;
+
+#[global_allocator]
+static ALLOCATOR: allocator::Recycler = allocator::Recycler;
 
 /// Compiles an nML specification to a Rust crate.
 #[derive(Parser)]
