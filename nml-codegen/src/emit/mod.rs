@@ -49,26 +49,26 @@ struct Context<'a> {
     names: Names,
 }
 
-type Items = fn(&Context) -> Vec<TokenStream>;
+type Items = fn(&Context) -> String;
 
 /// Each module's name, whether it is exported, its summary and its items.
 #[rustfmt::skip]
 const MODULES: [(&str, bool, &str, Items); 15] = [
-    ("instructions", true, "The instructions and their operands.", |it| it.types()),
-    ("state", true, "The configuration and the machine state.", |it| it.state()),
-    ("exceptions", true, "The exceptions.", |it| it.exceptions()),
-    ("layout", false, "Where the fields of an instruction lie.", |it| it.layout()),
-    ("decode", false, "Bytes to instructions.", |it| it.decoders()),
-    ("encode", false, "Instructions to bytes.", |it| it.encoders()),
-    ("syntax", false, "Instructions to text.", |it| it.syntax()),
-    ("names", false, "The names of the members of enumerations.", |it| it.name_tables()),
-    ("assemble", false, "Text to instructions.", |it| it.assembler()),
-    ("aliases", false, "Aliases and pseudo-instructions to instructions, and back.", |it| it.aliases()),
-    ("plans", false, "What each instruction works out once, when it is decoded.", |it| it.plans()),
-    ("planning", false, "The functions that plans call.", |it| it.planning_functions()),
-    ("operations", false, "What instructions do each time that they run.", |it| it.operations()),
-    ("routines", false, "Hooks, handlers, and the functions that are not inlined.", |it| it.routines()),
-    ("model", false, "The runtime's traits, implemented for the machine state.", |it| it.model()),
+    ("instructions", true, "The instructions and their operands.", |it| format(it.types())),
+    ("state", true, "The configuration and the machine state.", |it| format(it.state())),
+    ("exceptions", true, "The exceptions.", |it| format(it.exceptions())),
+    ("layout", false, "Where the fields of an instruction lie.", |it| format(it.layout())),
+    ("decode", false, "Bytes to instructions.", |it| format(it.decoders())),
+    ("encode", false, "Instructions to bytes.", |it| format(it.encoders())),
+    ("syntax", false, "Instructions to text.", |it| format(it.syntax())),
+    ("names", false, "The names of the members of enumerations.", |it| format(it.name_tables())),
+    ("assemble", false, "Text to instructions.", |it| format(it.assembler())),
+    ("aliases", false, "Aliases and pseudo-instructions to instructions, and back.", |it| format(it.aliases())),
+    ("plans", false, "What each instruction works out once, when it is decoded.", |it| format(it.plans())),
+    ("planning", false, "The functions that plans call.", |it| format(it.planning_functions())),
+    ("operations", false, "What instructions do each time that they run.", |it| format(it.operations())),
+    ("routines", false, "Hooks, handlers, and the functions that are not inlined.", |it| format(it.routines())),
+    ("model", false, "The runtime's traits, implemented for the machine state.", |it| format(it.model())),
 ];
 
 /// The names of the modules that some specification may have.
@@ -86,24 +86,27 @@ pub fn modules(program: &Program, name: &str) -> Result<Vec<Module>, Error> {
             spec: &program.spec,
             names: Names::of(program),
         };
-        move |position| {
-            let (name, is_exported, summary, items) = MODULES[position];
-            let items: Vec<_> = items(&context).into_iter().map(format).collect();
+        move |job| {
+            // The largest modules stand last, and the threads end together if those start first.
+            let (name, is_exported, summary, items) = MODULES[MODULES.len() - 1 - job];
             Module {
                 name,
                 summary,
                 is_exported,
-                text: items.join("\n"),
+                text: items(&context),
             }
         }
     })?;
+    modules.reverse();
     modules.retain(|module: &Module| !module.text.is_empty());
     Ok(modules)
 }
 
-fn format(item: TokenStream) -> String {
-    let file = syn::parse2(item).expect("the generator writes valid Rust");
-    prettyplease::unparse(&file)
+fn format(items: impl IntoIterator<Item = TokenStream>) -> String {
+    let texts = items.into_iter().map(|item| {
+        prettyplease::unparse(&syn::parse2(item).expect("the generator writes valid Rust"))
+    });
+    texts.collect::<Vec<_>>().join("\n")
 }
 
 impl Context<'_> {

@@ -1,11 +1,12 @@
 //! Rust identifiers for the names of a specification.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use nml_ir::lower::{Family, FamilyId, Field, Program};
 use nml_ir::{FunctionId, RuleId};
 use proc_macro2::{Ident, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else \
     enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
@@ -47,7 +48,9 @@ impl Namespace {
     }
 
     fn unique(&mut self, mut name: String, separator: &str) -> Ident {
-        if KEYWORDS.split(' ').any(|keyword| keyword == name) {
+        static RESERVED: LazyLock<FxHashSet<&str>> =
+            LazyLock::new(|| KEYWORDS.split(' ').collect());
+        if RESERVED.contains(&*name) {
             name.push('_');
         }
         loop {

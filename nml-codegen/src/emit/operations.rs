@@ -12,11 +12,9 @@ use super::stmt::BodyPrinter;
 use super::types::braced;
 
 impl Context<'_> {
-    pub(super) fn operations(&self) -> Vec<TokenStream> {
+    pub(super) fn operations(&self) -> impl Iterator<Item = TokenStream> {
         let operations = self.program.operations.iter().enumerate();
-        operations
-            .flat_map(|(id, operation)| self.operation(id, operation))
-            .collect()
+        operations.flat_map(|(id, operation)| self.operation(id, operation))
     }
 
     /// `Model::common_operations`, if the specification names any.

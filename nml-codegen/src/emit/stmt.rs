@@ -64,6 +64,12 @@ impl BodyPrinter<'_, '_> {
                 let ty = rust_type(self.body[*local].width);
                 quote!(let #name: #ty;)
             }
+            // rustc warns of this, which is what saving and restoring a register comes to.
+            StmtKind::Assign(location, value)
+                if location == value && matches!(value.kind(), ExprKind::Storage(_)) =>
+            {
+                quote!()
+            }
             StmtKind::Assign(location, value) => self.printer.assignment(location, value),
             StmtKind::Evaluate(call) => {
                 let discard = (call.width() > 0).then(|| quote!(let _ =));

@@ -7,6 +7,8 @@ use super::Checker;
 use crate::report::Fallible;
 use crate::syntax::ast;
 
+pub const PC_UNIT: &str = "PC_UNIT";
+
 const ORDERS: [(&str, ByteOrder); 2] = [("little", ByteOrder::Little), ("big", ByteOrder::Big)];
 /// Each number of bytes, and its logarithm.
 const UNITS: [(&str, u32); 5] = [("1", 0), ("2", 1), ("4", 2), ("8", 3), ("16", 4)];
@@ -19,7 +21,7 @@ impl Checker<'_> {
         self.spec.byte_order = data.ok().flatten().unwrap_or_default();
         let code = self.fact("INSTRUCTION_ORDER", defines, &ORDERS, orders);
         self.spec.instruction_order = code.ok().flatten().unwrap_or(self.spec.byte_order);
-        let unit = self.fact("PC_UNIT", defines, &UNITS, "written as 1, 2, 4, 8 or 16");
+        let unit = self.fact(PC_UNIT, defines, &UNITS, "written as 1, 2, 4, 8 or 16");
         self.stores.pc_shift = unit.ok().flatten().unwrap_or(0);
     }
 

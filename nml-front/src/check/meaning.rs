@@ -214,7 +214,7 @@ impl Meaning {
             Self::Generic(_) => "a generic without its arguments in `[..]`",
             Self::Instance(Instance::Parameter(_), _) => "an operand",
             Self::Instance(Instance::New(..), _) => "an instance of a rule",
-            Self::Statement(_) => "a call that gives none",
+            Self::Statement(_) => "something that has no value",
         }
         .into()
     }

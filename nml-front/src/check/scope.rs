@@ -163,7 +163,7 @@ impl Checker<'_> {
             .filter(|(_, it)| {
                 !it.is_used.get() && it.meaning.as_ref().is_ok_and(|it| !is_for_tools(it))
             })
-            .filter(|(_, it)| !is_found_by_kind(it.span))
+            .filter(|(name, it)| !is_found_by_kind(it.span) && ***name != *super::facts::PC_UNIT)
             .collect();
         unused.sort_by_key(|(_, global)| global.order);
         let warn = |(name, global): (&Rc<str>, &Global)| {

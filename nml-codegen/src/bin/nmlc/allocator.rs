@@ -88,4 +88,23 @@ unsafe impl GlobalAlloc for Recycler {
             None => unsafe { System.dealloc(block, layout) },
         }
     }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller promises that this is a valid layout.
+        let wanted = unsafe { Layout::from_size_align_unchecked(size, layout.align()) };
+        match (list_for(layout), list_for(wanted)) {
+            // SAFETY: the block came from the system, and the caller has the same duties.
+            (None, None) => unsafe { System.realloc(block, layout, size) },
+            (old, new) if old == new => block,
+            // SAFETY: the two blocks are apart, and each holds what is copied.
+            _ => unsafe {
+                let moved = self.alloc(wanted);
+                if !moved.is_null() {
+                    moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                    self.dealloc(block, layout);
+                }
+                moved
+            },
+        }
+    }
 }
