@@ -42,7 +42,6 @@ impl Reading {
             "slli" | "srli" | "srai" if is_rv32 && field(word, 25, 25) == 1 => WIDE_SHIFT,
             "c.slli" | "c.srli" | "c.srai" if is_rv32 && field(word, 12, 12) == 1 => WIDE_SHIFT,
             "c.addi16sp" if word == 0x6101 => "accepts c.addi16sp with the reserved immediate 0",
-            "c.unimp" if word == 0 => UNIMP,
             "dret" | "hret" | "uret" | "sfence.vm" => "accepts a debug or withdrawn instruction",
             _ => return None,
         })

@@ -144,6 +144,7 @@ fn compressed(word: u32, rv64: bool) -> Option<&'static str> {
         _ => Some(name),
     };
     match (field(word, 1, 0), funct3) {
+        (0, 0) if word == 0 => Some("unimp"),
         (0, 0) => (field(word, 12, 5) != 0).then_some("addi4spn"),
         (0, _) if rv64 => pick("- fld lw ld - fsd sw sd", funct3),
         (0, _) => pick("- fld lw flw - fsd sw fsw", funct3),

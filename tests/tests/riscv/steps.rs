@@ -13,7 +13,7 @@ use crate::csrs;
 
 const CASES_PER_FORM: usize = 40;
 
-const ALWAYS_TRAPPING: [&str; 3] = ["ecall", "ebreak", "c_ebreak"];
+const ALWAYS_TRAPPING: [&str; 4] = ["ecall", "ebreak", "c_ebreak", "c_unimp"];
 
 for_both_models!(every_instruction_agrees, every_csr_agrees);
 
