@@ -4,21 +4,24 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-# Each tool, with the package that holds it.
+# Each tool or file, with the package that holds it.
 tools='
+/usr/riscv64-linux-gnu/lib/libc.so.6:libc6-riscv64-cross
+cc:gcc
 make:make
 qemu-system-riscv32:qemu-system-misc
 qemu-system-riscv64:qemu-system-misc
+riscv64-linux-gnu-as:binutils-riscv64-linux-gnu
 riscv64-unknown-elf-gcc:gcc-riscv64-unknown-elf
 riscv64-unknown-elf-objdump:binutils-riscv64-unknown-elf
 '
 
 # The test targets that have `required-features = ["oracles"]`.
-targets='objdump workloads'
+targets='binutils objdump workloads'
 
 missing_packages() {
     for entry in $tools; do
-        command -v "${entry%%:*}" >/dev/null || echo "${entry#*:}"
+        [ -f "${entry%%:*}" ] || command -v "${entry%%:*}" >/dev/null || echo "${entry#*:}"
     done
 }
 

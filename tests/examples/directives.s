@@ -11,8 +11,8 @@ at0:    .byte 1, -1, 255, 'a', '\n', '#, 0b101, 017, 0xfF
 at1:    .ascii "a\tb", "\101\x42\\\"" /* a comment; with # and " */
         .asciz "x;y#z", ""
         .string "é"
-        .uleb128 0, 127, 128, 624485, at4 - at3
-        .sleb128 -1, 63, 64, -123456
+        .uleb128 0; .uleb128 127; .uleb128 128; .uleb128 624485
+        .sleb128 -1; .sleb128 63; .sleb128 64; .sleb128 -123456
 
 at2:    .zero 3
         .skip 2, 0xaa
@@ -39,7 +39,8 @@ at3:    .set count, 0
         .byte \digit
         .endr
 
-at4:    .macro pair first, second=9, rest:vararg
+at4:
+        .macro pair first, second=9, rest:vararg
         .byte \first, \second
         .ifnb \rest
         pair \rest

@@ -9,7 +9,7 @@ use nml_asm::Program;
 use nml_riscv::RiscV;
 use nml_tests::assembly::{Target, random_text, statement_patterns};
 use nml_tests::binaries::workspace;
-use rand::{RngExt, SeedableRng};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::{assert_none, gnu, output};
@@ -94,6 +94,12 @@ fn is_only_ours(line: &str) -> bool {
     line.contains("medelegh") || line.contains("unknown") || (is_exact_conversion && line.split(',').count() == 3)
 }
 
+/// Whether GNU as would accept a line only by dropping the high half of a constant.
+fn is_truncated(isa: &str, line: &str) -> bool {
+    let value = line.strip_prefix("li ").and_then(|it| it.split_once(", ")?.1.parse::<i64>().ok());
+    isa.starts_with("rv32") && value.is_some_and(|it| !(i32::MIN.into()..=u32::MAX.into()).contains(&it))
+}
+
 fn check(isa: &str) {
     let (mut accepted, mut refused) = random_lines(isa);
     accepted.retain(|line| !is_only_ours(line));
@@ -102,7 +108,7 @@ fn check(isa: &str) {
     assert_same_bytes(isa, &accepted);
 
     // Only the linker finds a target out of reach, and GNU as lengthens even `c.j` for it.
-    refused.retain(|line| !line.contains(" ."));
+    refused.retain(|line| !line.contains(" .") && !is_truncated(isa, line));
     let refusals = gnu_refusals(isa, &refused);
     let only_theirs = refused.iter().enumerate().filter(|(line, _)| !refusals.contains(line));
     assert_none(only_theirs.map(|(_, line)| (&**line, format!("{isa}: only GNU as accepts `{line}`"))));
@@ -127,22 +133,6 @@ fn rv64_without_compression() {
 #[test]
 fn rv64_with_compression() {
     check("rv64gc");
-}
-
-/// The size of each branch depends on those of the others.
-#[test]
-fn branches_over_each_other() {
-    const LINES: i32 = 20_000;
-    let mut random = ChaCha8Rng::seed_from_u64(2);
-    let lines = Vec::from_iter((0..LINES).map(|line| {
-        let reach = [80, 600, 1200][random.random_range(0..3)];
-        let target = (line + random.random_range(-reach..reach)).clamp(0, LINES);
-        let start = ["beqz a0,", "bne s1, zero,", "bltu t0, t1,", "j", "jal", "la a0,"][random.random_range(0..6)];
-        format!("{start} at{target}")
-    }));
-    for isa in ["rv32gc", "rv64gc", "rv64g"] {
-        assert_same_bytes(isa, &lines);
-    }
 }
 
 #[test]

@@ -9,7 +9,8 @@ use crate::output;
 /// What a program prints, and its exit code.
 fn outcome(command: &mut Command) -> (String, Option<i32>) {
     let output = command.output().unwrap();
-    (String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into(), output.status.code())
+    eprint!("{}", String::from_utf8_lossy(&output.stderr));
+    (String::from_utf8_lossy(&output.stdout).into(), output.status.code())
 }
 
 #[test]
