@@ -11,6 +11,7 @@ fn spec(name: &str) -> Build {
 
 fn main() -> Result<(), Error> {
     for name in [
+        "assembly",
         "bundles",
         "control",
         "dialect",

@@ -17,7 +17,10 @@ pub struct Target<'a> {
 impl<'a> Target<'a> {
     /// The processor that an `--isa` value names.
     pub fn new(platform: &'a dyn Platform, isa: &str) -> Self {
-        let isa = platform.processor(isa).expect("the platform has it").unwrap();
+        let isa = platform
+            .processor(isa)
+            .expect("the platform has it")
+            .unwrap();
         Self { platform, isa }
     }
 
@@ -35,29 +38,43 @@ impl<'a> Target<'a> {
     #[track_caller]
     pub fn build(&self, text: &str) -> Executable {
         self.assemble(text).unwrap_or_else(|errors| {
-            panic!("{}", Vec::from_iter(errors.iter().map(Diagnostic::to_string)).join("\n"))
+            panic!(
+                "{}",
+                Vec::from_iter(errors.iter().map(Diagnostic::to_string)).join("\n")
+            )
         })
     }
 
     /// Each error of a text as `line:column message`.
     pub fn errors(&self, text: &str) -> Vec<String> {
         let errors = self.assemble(text).err().unwrap_or_default().into_iter();
-        errors.map(|it| format!("{}:{} {}", it.place.line, it.place.column, it.message)).collect()
+        errors
+            .map(|it| format!("{}:{} {}", it.place.line, it.place.column, it.message))
+            .collect()
     }
 
     /// The text of each instruction in some bytes.
     pub fn disassemble(&self, bytes: &[u8], address: u64, uses_aliases: bool) -> Vec<String> {
         let (isa, mut listing) = (&*self.isa, Vec::new());
         let disassembler = Disassembler { isa, uses_aliases };
-        disassembler.write(&Listing::flat(bytes, address), &mut listing).unwrap();
+        disassembler
+            .write(&Listing::flat(bytes, address), &mut listing)
+            .unwrap();
         let listing = String::from_utf8(listing).unwrap();
-        listing.lines().filter_map(|line| Some(line.rsplit_once('\t')?.1.into())).collect()
+        listing
+            .lines()
+            .filter_map(|line| Some(line.rsplit_once('\t')?.1.into()))
+            .collect()
     }
 }
 
 /// The patterns that a statement can have.
 pub fn statement_patterns(grammar: &Grammar) -> impl Iterator<Item = Pattern> {
-    grammar.roots.iter().flat_map(|&root| grammar.rules[root]).copied()
+    grammar
+        .roots
+        .iter()
+        .flat_map(|&root| grammar.rules[root])
+        .copied()
 }
 
 /// Text of the shape of a pattern, whose values need not be valid. Small numbers, numbers near powers
@@ -70,9 +87,18 @@ pub fn random_text(grammar: &Grammar, pattern: Pattern, random: &mut ChaCha8Rng)
             Token::Number | Token::Digits(10) => random_number(random).to_string(),
             Token::Digits(2) => format!("{:b}", random_number(random)),
             Token::Digits(_) => format!("{:x}", random_number(random)),
-            Token::Target | Token::Label => format!(".{:+}", (random_number(random) as i32 / 2) & !1),
-            Token::Operand(rule) => random_text(grammar, grammar.rules[rule].choose(random).unwrap(), random),
-            Token::Keywords(words) => Vec::from_iter(words.iter().map(|word| format!("{word} = {}", random.random_range(0..2)))).join(", "),
+            Token::Target | Token::Label => {
+                format!(".{:+}", (random_number(random) as i32 / 2) & !1)
+            }
+            Token::Operand(rule) => {
+                random_text(grammar, grammar.rules[rule].choose(random).unwrap(), random)
+            }
+            Token::Keywords(words) => Vec::from_iter(
+                words
+                    .iter()
+                    .map(|word| format!("{word} = {}", random.random_range(0..2))),
+            )
+            .join(", "),
             Token::Name(table) => {
                 let members = grammar.tables[table].members;
                 let wanted = match random.random_range(0..6) {
@@ -82,7 +108,11 @@ pub fn random_text(grammar: &Grammar, pattern: Pattern, random: &mut ChaCha8Rng)
                     _ => None,
                 };
                 let fitting = Vec::from_iter(members.iter().filter(|it| Some(it.1) == wanted));
-                let (name, value) = fitting.choose(random).copied().or(members.choose(random)).unwrap();
+                let (name, value) = fitting
+                    .choose(random)
+                    .copied()
+                    .or(members.choose(random))
+                    .unwrap();
                 latest = Some(*value);
                 (*name).into()
             }
@@ -102,5 +132,9 @@ fn random_number(random: &mut ChaCha8Rng) -> i64 {
         _ => (random.random::<u64>() >> (64 - bits)).cast_signed(),
     };
     let number = number << [0, 0, 0, 2, 3, 4, 12].choose(random).unwrap();
-    if random.random_ratio(1, 3) { number.wrapping_neg() } else { number }
+    if random.random_ratio(1, 3) {
+        number.wrapping_neg()
+    } else {
+        number
+    }
 }

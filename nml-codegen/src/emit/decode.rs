@@ -8,6 +8,7 @@ use quote::quote;
 
 use super::Context;
 use super::code::{Code, atom, doc, ident, initializer, parameter};
+use super::dispatch::Dispatch;
 use super::printer::{Parameters, Printer};
 use super::repr::{is_signed, is_wide, literal, number, rust_type};
 use super::types::braced;
@@ -103,7 +104,10 @@ impl Context<'_> {
             gives_length: !self.program.codecs[family.0].is_nested,
         };
         let decisions = &self.program.codecs[family.0].decoder;
-        let code = decoder.decisions(decisions);
+        let code = match Dispatch::of(decisions) {
+            Some(dispatch) => decoder.dispatch(&dispatch),
+            None => decoder.decisions(decisions),
+        };
         let can_fail = !decisions.last().is_some_and(Decision::always_accepts);
         let failure = can_fail.then(|| quote!(None));
         quote!(#code #failure)
@@ -118,6 +122,22 @@ struct DecoderPrinter<'a> {
 impl DecoderPrinter<'_> {
     fn decisions(&self, decisions: &[Decision]) -> TokenStream {
         decisions.iter().map(|it| self.decision(it)).collect()
+    }
+
+    fn dispatch(&self, dispatch: &Dispatch) -> TokenStream {
+        let arms = (1_u8..=u8::MAX)
+            .zip(&dispatch.arms)
+            .map(|(arm, decisions)| {
+                let (arm, body) = (number(arm), self.decisions(decisions));
+                quote!(#arm => { #body })
+            });
+        let table = dispatch.table.iter().map(|&arm| number(arm));
+        let length = number(dispatch.table.len() as u64);
+        let index = self.printer.word(&dispatch.index).cast(quote!(usize));
+        quote! {
+            static ARMS: [u8; #length] = [#(#table),*];
+            match ARMS[#index] { #(#arms)* _ => {} }
+        }
     }
 
     fn decision(&self, decision: &Decision) -> TokenStream {

@@ -5,6 +5,7 @@ mod assemble;
 mod calls;
 mod code;
 mod decode;
+mod dispatch;
 mod encode;
 mod exceptions;
 mod expr;

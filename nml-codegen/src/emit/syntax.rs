@@ -85,22 +85,28 @@ impl Context<'_> {
         texts.for_each(|text| add_tables(text, &mut used));
         let table = |id: EnumId| {
             let mut seen = BTreeSet::new();
-            let members = self.spec[id].members.iter();
-            let arms = members
-                .filter(|(_, value)| seen.insert(value))
-                .map(|(name, value)| {
-                    let value = number(value.low_u128());
-                    quote!(#value => Piece::Text(#name),)
-                });
+            let mut members = Vec::from_iter(&self.spec[id].members);
+            members.retain(|(_, value)| seen.insert(value));
+            let is_list = (0..)
+                .zip(&members)
+                .all(|(position, (_, value))| value.low_u128() == position);
+            let names = members.iter().map(|(name, _)| name);
+            let values = members.iter().map(|(_, value)| number(value.low_u128()));
+            let body = match is_list {
+                true => quote!(Piece::named(&[#(#names),*], value)),
+                false => {
+                    quote!(match value { #(#values => Piece::Text(#names),)* _ => Piece::Unnamed(value) })
+                }
+            };
+            let inline = is_list.then(|| quote!(#[inline]));
             let (doc, name) = (
                 self.doc(&self.spec[id].declaration),
                 &self.names.enums[id.0],
             );
             quote! {
                 #doc
-                pub fn #name(value: u128) -> Piece<'static> {
-                    match value { #(#arms)* _ => Piece::Unnamed(value) }
-                }
+                #inline
+                pub fn #name(value: u128) -> Piece<'static> { #body }
             }
         };
         used.into_iter().map(table).collect()
@@ -125,34 +131,30 @@ fn add_tables(text: &Text, tables: &mut BTreeSet<EnumId>) {
 impl Printer<'_> {
     /// Code that writes a text to `out`, and gives the result of that.
     pub fn text(&self, text: &Text) -> TokenStream {
-        let is_simple = |piece: &Piece| !matches!(piece, Piece::If(..) | Piece::Syntax(_));
-        let text = join_literals(text);
-        let mut steps: Vec<_> = (text.chunk_by(|a, b| is_simple(a) && is_simple(b)))
-            .map(|pieces| match pieces {
-                [Piece::Literal(text)] => quote!(out.write_str(#text)),
-                [Piece::If(condition, then, otherwise)] => {
-                    let is_chain = matches!(otherwise[..], [Piece::If(..)]);
-                    let (then, otherwise) = (self.text(then), self.text(otherwise));
-                    let condition = self.expr(condition);
-                    match is_chain {
-                        true => quote!(if #condition { #then } else #otherwise),
-                        false => quote!(if #condition { #then } else { #otherwise }),
-                    }
+        let step = |piece: &Piece| match piece {
+            Piece::Literal(text) => quote!(out.write_str(#text)),
+            Piece::If(condition, then, otherwise) => {
+                let is_chain = matches!(otherwise[..], [Piece::If(..)]);
+                let (then, otherwise) = (self.text(then), self.text(otherwise));
+                let condition = self.expr(condition);
+                match is_chain {
+                    true => quote!(if #condition { #then } else #otherwise),
+                    false => quote!(if #condition { #then } else { #otherwise }),
                 }
-                [Piece::Syntax(Instance::Parameter(path))] => self.nested_syntax(path),
-                _ => {
-                    let pieces = pieces.iter().map(|piece| self.piece(piece));
-                    quote!(text::write(out, &[#(#pieces),*]))
-                }
-            })
-            .collect();
+            }
+            Piece::Syntax(Instance::Parameter(path)) => self.nested_syntax(path),
+            _ => {
+                let piece = self.piece(piece);
+                quote!(#piece.write(out))
+            }
+        };
+        let mut steps = Vec::from_iter(join_literals(text).iter().map(step));
         let last = steps.pop().unwrap_or_else(|| quote!(Ok(())));
         quote!(#(#steps?;)* #last)
     }
 
     fn piece(&self, piece: &Piece) -> TokenStream {
         match piece {
-            Piece::Literal(text) => quote!(Piece::Text(#text)),
             Piece::Number(value, style) => self.number(value, *style),
             Piece::Name(table, value) => {
                 let table = &self.context.names.enums[table.0];
@@ -163,7 +165,7 @@ impl Printer<'_> {
                 let offset = self.signed(offset);
                 quote!(Piece::Target(text::Target { origin, offset: #offset, mask: Cpu::INFO.address_mask() }))
             }
-            Piece::If(..) | Piece::Syntax(_) | Piece::Image(_) => {
+            Piece::Literal(_) | Piece::If(..) | Piece::Syntax(_) | Piece::Image(_) => {
                 unreachable!("these are written on their own")
             }
         }

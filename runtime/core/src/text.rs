@@ -23,29 +23,60 @@ pub enum Piece<'a> {
     Formatted(fmt::Arguments<'a>),
 }
 
-/// Writes pieces one after another.
-pub fn write(out: &mut impl fmt::Write, pieces: &[Piece<'_>]) -> fmt::Result {
-    pieces.iter().try_for_each(|piece| match *piece {
-        Piece::Text(text) => out.write_str(text),
-        Piece::Decimal(value) => write_digits::<10>(out, value),
-        Piece::Signed(value) => {
-            if value < 0 {
-                out.write_char('-')?;
-            }
-            write_digits::<10>(out, value.unsigned_abs())
+impl Piece<'_> {
+    /// The name at a position in a list, if it has one there.
+    #[inline(always)]
+    pub fn named(names: &[&'static str], value: u128) -> Self {
+        let name = usize::try_from(value).ok().and_then(|it| names.get(it));
+        name.map_or(Self::Unnamed(value), |name| Self::Text(name))
+    }
+
+    /// Writes it. Its kind is known wherever this is called, so only one arm stays.
+    #[inline(always)]
+    pub fn write(self, out: &mut impl fmt::Write) -> fmt::Result {
+        match self {
+            Self::Text(text) => write_text(out, text),
+            Self::Decimal(value) => write_digits::<10>(out, value),
+            Self::Signed(value) => write_signed(out, value),
+            Self::Hex(value) => write_digits::<16>(out, value),
+            Self::Unnamed(value) => write_unnamed(out, value),
+            Self::Target(target) => target.write(out),
+            Self::Formatted(arguments) => out.write_fmt(arguments),
         }
-        Piece::Hex(value) => write_digits::<16>(out, value),
-        Piece::Unnamed(value) => write!(out, "{value:#x}"),
-        Piece::Target(target) => target.write(out),
-        Piece::Formatted(arguments) => out.write_fmt(arguments),
-    })
+    }
 }
 
+/// Most names have two letters, and copying a known length needs no call.
+#[inline(never)]
+fn write_text(out: &mut impl fmt::Write, text: &str) -> fmt::Result {
+    match *text.as_bytes() {
+        [first, second] if first.is_ascii() && second.is_ascii() => {
+            out.write_char(first.into())?;
+            out.write_char(second.into())
+        }
+        _ => out.write_str(text),
+    }
+}
+
+#[cold]
+fn write_unnamed(out: &mut impl fmt::Write, value: u128) -> fmt::Result {
+    write!(out, "{value:#x}")
+}
+
+#[inline(never)]
+fn write_signed(out: &mut impl fmt::Write, value: i64) -> fmt::Result {
+    if value < 0 {
+        out.write_char('-')?;
+    }
+    write_digits::<10>(out, value.unsigned_abs())
+}
+
+#[inline(never)]
 fn write_digits<const RADIX: u64>(out: &mut impl fmt::Write, value: u64) -> fmt::Result {
     if value >= RADIX {
         write_digits::<RADIX>(out, value / RADIX)?;
     }
-    out.write_char(b"0123456789abcdef"[(value % RADIX) as usize].into())
+    out.write_char((b"0123456789abcdef"[(value % RADIX) as usize] & 0x7f).into())
 }
 
 /// A branch target: `0x1008` if the instruction's address is known, else `.+8`.
@@ -62,7 +93,8 @@ pub struct Target {
 impl Target {
     fn write(self, out: &mut impl fmt::Write) -> fmt::Result {
         let Some(origin) = self.origin else {
-            return write!(out, ".{:+}", self.offset);
+            out.write_str(if self.offset < 0 { ".-" } else { ".+" })?;
+            return write_digits::<10>(out, self.offset.unsigned_abs());
         };
         out.write_str("0x")?;
         write_digits::<16>(out, origin.wrapping_add_signed(self.offset) & self.mask)

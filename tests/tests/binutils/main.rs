@@ -19,7 +19,9 @@ fn gnu(tool: &str) -> Command {
 /// Fails with one of the differences for each mnemonic.
 #[track_caller]
 fn assert_none<'a>(differences: impl IntoIterator<Item = (&'a str, String)>) {
-    let by_mnemonic = differences.into_iter().map(|(text, difference)| (text.split(' ').next(), difference));
+    let by_mnemonic = differences
+        .into_iter()
+        .map(|(text, difference)| (text.split(' ').next(), difference));
     let examples = Vec::from_iter(std::collections::BTreeMap::from_iter(by_mnemonic).into_values());
     assert!(examples.is_empty(), "{}", examples.join("\n"));
 }
