@@ -15,8 +15,8 @@ fn instructions() {
                 "1:3 unknown instruction `adddi`; did you mean `addi`?",
             ),
             (
-                "amoadd.w.aqr a0, a0, (a0)",
-                "1:1 unknown instruction `amoadd.w.aqr`; did you mean `amoadd.w.aq`?",
+                "amoadd.w.aqq a0, a0, (a0)",
+                "1:1 unknown instruction `amoadd.w.aqq`; did you mean `amoadd.w.aq`?",
             ),
             (
                 "[a0]",

@@ -5,13 +5,9 @@ use nml_tests::assembly::Target;
 
 use crate::{check_bytes, check_errors};
 
-pub mod model {
-    include!(concat!(env!("OUT_DIR"), "/assembly.rs"));
-}
-
 pub fn target() -> Target<'static> {
     Target::new(
-        Box::leak(Box::new(Plain::<model::Cpu>::default())),
+        Box::leak(Box::new(Plain::<crate::assembly_model::Cpu>::default())),
         "assembly",
     )
 }

@@ -12,6 +12,16 @@ mod wide;
 use nml_riscv::RiscV;
 use nml_tests::assembly::Target;
 
+/// The code for `specs/assembly.nml`.
+pub mod assembly_model {
+    include!(concat!(env!("OUT_DIR"), "/assembly.rs"));
+}
+
+/// The code for `specs/wide.nml`.
+pub mod wide_model {
+    include!(concat!(env!("OUT_DIR"), "/wide.rs"));
+}
+
 fn rv64() -> Target<'static> {
     Target::new(&RiscV, "rv64gc")
 }

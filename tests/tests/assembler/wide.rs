@@ -5,12 +5,11 @@ use nml_tests::assembly::Target;
 
 use crate::check_errors;
 
-pub mod model {
-    include!(concat!(env!("OUT_DIR"), "/wide.rs"));
-}
-
 pub fn target() -> Target<'static> {
-    Target::new(Box::leak(Box::new(Plain::<model::Cpu>::default())), "wide")
+    Target::new(
+        Box::leak(Box::new(Plain::<crate::wide_model::Cpu>::default())),
+        "wide",
+    )
 }
 
 /// Requires a text to disassemble as these instructions, and to have this many bytes.
@@ -72,10 +71,10 @@ fn labels_settle_although_literals_change_the_length() {
     check(
         text,
         &[
-            "{ add,0 r1, 16; add,1 r2, 16; branch r1, 0x0 }",
-            "{ branch r2, 0x10 }",
+            "{ add,0 r1, 24; add,1 r2, 16; branch r1, 0x0 }",
+            "{ branch r2, 0x18 }",
         ],
-        24,
+        32,
     );
 }
 

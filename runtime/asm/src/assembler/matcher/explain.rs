@@ -14,6 +14,10 @@ const MOST_EXPECTED: usize = 12;
 /// The most mnemonics that a misspelt one is compared with.
 const MOST_WORDS: usize = 20_000;
 
+/// The characters that belong to the word after them.
+const SIGILS: &[u8] = b"%$@";
+const NUMBER: &str = "a number";
+
 /// How far any pattern got.
 #[derive(Default)]
 pub struct Progress {
@@ -66,12 +70,7 @@ impl Matcher<'_> {
         let mut expected = Vec::new();
         for &(byte, after) in &node.bytes {
             let mut words = Vec::new();
-            if is_word(byte)
-                || trie.nodes[after as usize]
-                    .bytes
-                    .iter()
-                    .any(|it| is_word(it.0))
-            {
+            if is_word(byte) || SIGILS.contains(&byte) {
                 trie.words(&mut vec![after as usize], &mut vec![byte], &mut words);
             } else {
                 words.push(vec![byte]);
@@ -114,7 +113,7 @@ impl Matcher<'_> {
 impl Trie {
     fn describe(&self, edge: Edge) -> Option<String> {
         Some(match edge {
-            Edge::Token(Token::Number | Token::Digits(_)) => "a number".into(),
+            Edge::Token(Token::Number | Token::Digits(_)) => NUMBER.into(),
             Edge::Token(Token::Target | Token::Label) => "a label".into(),
             Edge::Token(Token::Name(table)) => {
                 let table = &self.grammar.tables[table];
@@ -170,7 +169,9 @@ impl Trie {
 
 /// `a, b or c`.
 fn list(alternatives: BTreeSet<String>) -> String {
+    let takes_number = alternatives.contains(NUMBER);
     let mut alternatives = Vec::from_iter(alternatives);
+    alternatives.retain(|it| !(takes_number && it.trim_matches('`').parse::<u64>().is_ok()));
     if alternatives.len() > MOST_EXPECTED {
         // Quoted words come first, and say less than descriptions do.
         alternatives.drain(..alternatives.len() - MOST_EXPECTED);
