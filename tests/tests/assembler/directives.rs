@@ -134,6 +134,7 @@ fn files_as_editors_save_them() {
                 "\u{feff}start:\r\n\tli\ta0,1\t# één\r\n\r\n\t.ascii \"\t\"\r\n",
                 "0545 09",
             ),
+            ("# one\rnop\rnop", "0100 0100"),
             (
                 "/* one\n two */ nop /* three */ ; nop // four\n\x0c\n# 5 \"file.S\"\n.BYTE 1",
                 "0100 0100 01",

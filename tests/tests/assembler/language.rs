@@ -148,3 +148,35 @@ fn refusals() {
         ],
     );
 }
+
+#[test]
+fn mistakes_in_a_specification() {
+    let base = r#"op one(x: card(8)) syntax = format("one %d", x) image = format("%8s", x)
+                  op instruction = one "#;
+    for (text, expected) in [
+        (r#"alias op a() syntax = "a""#, "this alias has no `image`"),
+        (r#"op a() syntax = "a" | 1"#, "expected text"),
+        (
+            r#"alias op a() syntax = "a" image = "00000000""#,
+            "the image of an alias is that of one instruction",
+        ),
+        (
+            r#"alias op a(x: card(16)) syntax = "a" image = one(coerce(card(8), x * x)).image"#,
+            "do not follow from those of its instruction",
+        ),
+        (
+            r#"pseudo op a() syntax = "a" image = "101""#,
+            "its image has a part of 3 bits",
+        ),
+    ] {
+        let checked =
+            nml_front::check_text("test.nml", &format!("{base} {text}"), &Default::default());
+        let mut diagnostics = checked.diagnostics;
+        let lowered = checked
+            .spec
+            .map(|spec| nml_ir::lower::lower(spec, &mut diagnostics));
+        diagnostics.extend(lowered.and_then(Result::err));
+        let shown = nml_front::render(&diagnostics, &checked.files, false);
+        assert!(shown.contains(expected), "{text}: {shown}");
+    }
+}

@@ -34,7 +34,7 @@ fn each_limit_is_named() {
             (".align 31", "1:8 expected a number from 0 to 30, found 31"),
             (
                 "a: .skip b - a + 1; b:",
-                "1:10 the size of this has not settled after 200 passes",
+                "1:10 the size of this has not settled after 64 passes",
             ),
             (
                 &format!(".byte {}1", "(".repeat(100_000)),

@@ -17,7 +17,7 @@ pub const OUTPUT_SIZE: u64 = 256 << 20;
 /// The number of sections.
 pub const SECTIONS: usize = 30_000;
 /// Rounds of choosing sizes and placing labels.
-pub const PASSES: usize = 200;
+pub const PASSES: usize = 64;
 /// Steps in reading one operation, and in fitting the operations of one wide instruction.
 pub const SEARCH_STEPS: usize = 200_000;
 /// Errors after which the assembler stops.

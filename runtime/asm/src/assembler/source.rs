@@ -46,8 +46,17 @@ impl Punctuation {
         if text.starts_with("\u{feff}".as_bytes()) {
             text.drain(..3);
         }
+        // A carriage return that no line feed follows ends its line.
+        let returns = Vec::from_iter(memchr::memchr_iter(b'\r', text));
+        for at in returns {
+            text[at] = if text.get(at + 1) == Some(&b'\n') {
+                b' '
+            } else {
+                b'\n'
+            };
+        }
         let mut is_special = [false; 256];
-        for &byte in b"\t\r\x0c\"';/#".iter().chain(&self.comment) {
+        for &byte in b"\t\x0c\"';/#".iter().chain(&self.comment) {
             is_special[usize::from(byte)] = true;
         }
         let (mut faults, mut at) = (Vec::new(), 0);
@@ -96,7 +105,7 @@ impl Punctuation {
                     rest[0] = SEPARATOR;
                     1
                 }
-                [b'\t' | b'\r' | b'\x0c', ..] => blank(rest, Some(1)),
+                [b'\t' | b'\x0c', ..] => blank(rest, Some(1)),
                 _ => 1,
             };
         }
