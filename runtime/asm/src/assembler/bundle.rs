@@ -47,7 +47,7 @@ impl Encoder<'_> {
         };
         let found = search.place(&parts, layout.blank());
         let position = operations.first().map(|it| it.position).unwrap_or_default();
-        found.ok_or_else(|| match search.deepest.1 {
+        found.ok_or(match search.deepest.1 {
             _ if search.steps > limits::SEARCH_STEPS => Failure {
                 position,
                 cause: Cause::TooManySteps,
