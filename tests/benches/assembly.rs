@@ -37,7 +37,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn libraries(code: &Code) -> Result<(), Box<dyn Error>> {
     let config = black_box(Config::default());
-    let target: riscv_isa::Target = black_box("RV64IMAFDCZicsr_Zifencei").parse()?;
+    let target: riscv_isa::Target = black_box("RV64IMAFDCZicsr_Zifencei")
+        .parse()
+        .map_err(|_| "riscv-isa refuses the ISA string")?;
     let ours = |bytes: &[u8]| Instruction::decode_with(&config, bytes).expect("it is valid");
     let theirs = |bytes: &[u8]| riscv_isa::decode_le_bytes(bytes, &target).expect("it is whole");
     let count = walk(code, |bytes| ours(bytes).1);
