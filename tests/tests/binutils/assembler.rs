@@ -90,10 +90,13 @@ fn assert_same_bytes(isa: &str, lines: &[String]) {
     let labelled = lines.iter().map(String::as_str).chain([""]).enumerate();
     let text =
         String::from_iter(labelled.map(|(position, line)| format!("at{position}: {line}\n")));
-    let (ours, theirs) = (
-        Target::new(&RiscV, isa).build(&text).to_elf(),
-        gnu_build(isa, &text),
-    );
+    // objdump prints `c.jal` as `jal`, but GNU as 2.40 compresses a call only when it is spelt so.
+    let their_text = match isa {
+        "rv32gc" => text.replace(": jal .", ": c.jal ."),
+        _ => text.clone(),
+    };
+    let ours = Target::new(&RiscV, isa).build(&text).to_elf();
+    let theirs = gnu_build(isa, &their_text);
     let pairs = pieces(&ours, lines.len())
         .into_iter()
         .zip(pieces(&theirs, lines.len()));

@@ -11,7 +11,7 @@ use nml_tests::riscv::{Xlen, bytes, reference, states};
 
 use crate::csrs;
 
-const CASES_PER_FORM: usize = 40;
+const CASES_PER_FORM: usize = 120;
 
 const ALWAYS_TRAPPING: [&str; 4] = ["ecall", "ebreak", "c_ebreak", "c_unimp"];
 

@@ -73,6 +73,7 @@ impl Model for Cpu {
     const INFO: &'static Info = &Info {
         name: "bundles",
         byte_order: ByteOrder::Little,
+        instruction_order: ByteOrder::Little,
         address_bits: 16,
         elf_machine: None,
         shortest_instruction: 8,

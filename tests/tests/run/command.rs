@@ -116,7 +116,7 @@ fn bad_files_give_125() {
         "",
         &patched(elf::MACHINE, &[40]),
         "the program is for 32-bit little-endian ELF machine 40 (Arm), \
-         but this emulator runs rv64gc, rv32gc",
+         but this emulator runs rv64gc, rv32gc, e2k",
     );
     check(
         "--isa rv64gc",

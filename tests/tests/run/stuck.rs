@@ -37,7 +37,7 @@ fn a_handler_that_traps() {
         with_handler().code(&[ecall()]),
         "environment call from M-mode (value 0x0) at pc 0x8000000c: ecall",
         Some(
-            "no handler can run, because of illegal instruction (value 0x0) at pc 0x80001000: 0x0000",
+            "no handler can run, because of illegal instruction (value 0x0) at pc 0x80001000: c.unimp",
         ),
     );
 }

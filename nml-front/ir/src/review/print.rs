@@ -184,6 +184,12 @@ impl Printer<'_> {
     pub fn syntax(self, text: &[Piece]) -> String {
         let piece = |piece: &Piece| match piece {
             Piece::Literal(text) => text.clone(),
+            Piece::Name(table, value)
+                if let Some((name, _)) = (self.program.spec[*table].members.iter())
+                    .find(|(_, member)| value.as_constant() == Some(member)) =>
+            {
+                name.clone()
+            }
             Piece::Number(value, _) | Piece::Name(_, value) | Piece::Target(value) => {
                 let mut names = Vec::new();
                 value.walk(&mut |part| {
