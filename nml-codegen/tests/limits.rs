@@ -180,6 +180,17 @@ fn or_rules_that_multiply() {
         "there are more than 65536 forms of instruction",
     );
 
+    let pairs = chain(40, |next, last| {
+        let rest = format!("(x: o{last}, y: o{last}, z: Z) image = format(\"%s%s%s\"");
+        format!(
+            "op a{next}{rest}, \"0\", x.image, y.image) op b{next}{rest}, \"1\", x.image, y.image)
+             op o{next} = a{next} | b{next}"
+        )
+    });
+    let leaves = "op p() image = \"0\" op q() image = \"1\" op o0 = p | q op Z = p";
+    let pairs = format!("{leaves}\n{pairs}op instruction = o40");
+    assert_refused("pairs", &pairs, "an image has more than 16384 bits");
+
     let shared = chain(40, |next, last| {
         format!("op a{next} = o{last} op b{next} = o{last} op o{next} = a{next} | b{next}")
     });

@@ -10,6 +10,7 @@ mod encode;
 mod exceptions;
 mod expr;
 mod fields;
+mod format;
 mod model;
 mod names;
 mod operations;
@@ -26,6 +27,7 @@ use nml_ir::lower::Program;
 use nml_ir::{Declaration, Spec};
 use proc_macro2::TokenStream;
 
+use self::format::format;
 use self::names::Names;
 pub use self::names::crate_name;
 use crate::{Error, threads};
@@ -101,13 +103,6 @@ pub fn modules(program: &Program, name: &str) -> Result<Vec<Module>, Error> {
     modules.reverse();
     modules.retain(|module: &Module| !module.text.is_empty());
     Ok(modules)
-}
-
-fn format(items: impl IntoIterator<Item = TokenStream>) -> String {
-    let texts = items.into_iter().map(|item| {
-        prettyplease::unparse(&syn::parse2(item).expect("the generator writes valid Rust"))
-    });
-    texts.collect::<Vec<_>>().join("\n")
 }
 
 impl Context<'_> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use nml_tests::differential::{Reference, check_every_word, check_steps};
+use nml_tests::differential::{Reference, check_every_word, check_round_trips, check_steps};
 
 fn reference(name: &str, defines: &[(&str, u32)]) -> Reference {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("specs");
@@ -78,4 +78,11 @@ fn a_counter_of_words_takes_a_branch_after_its_delay_slot() {
         cpu.step(&mut ram).unwrap();
     }
     assert_eq!((cpu.pc(), &cpu.r[2..5]), (0x10c, &[0, 15, 0x85][..]));
+}
+
+#[test]
+fn instructions_in_the_dialect_survive_encoding_and_decoding() {
+    let reference = reference("dialect", &[]);
+    let trips = check_round_trips::<dialect::Cpu>(&reference, 200);
+    assert_eq!((trips.shadowed, trips.unencodable), (0, Vec::new()));
 }

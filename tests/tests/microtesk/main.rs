@@ -28,7 +28,6 @@ fn cargo(folder: &Path, arguments: &[&str]) {
     // The dependencies are built there already.
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("");
     command.env("CARGO_TARGET_DIR", target);
-    command.env("CARGO_BUILD_WARNINGS", "deny");
     println!(
         "{}",
         stdout_of(&mut command).unwrap_or_else(|it| panic!("{it}"))
@@ -62,7 +61,7 @@ fn the_models_build_and_run() {
     for name in NAMES {
         let folder = workspace.path().join(name);
         build(Source::of(name)).write_crate(&folder).unwrap();
-        cargo(&folder, &["check"]);
+        cargo(&folder, &["check", "--config", "build.warnings='deny'"]);
         share_runtime(&folder, name, project);
         manifest += &format!("{name}.path = {name:?}\n");
     }

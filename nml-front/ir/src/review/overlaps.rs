@@ -165,10 +165,24 @@ impl Overlaps {
             }));
         }
         if let Some((first, word)) = witnesses.next() {
-            let warning = Diagnostic::warning(format!("`{name}` is never decoded"))
-                .at(*span, format!("every encoding of it, such as {word}, matches an earlier rule"))
+            // An operand may be in several OR-rules, and be hidden in only some.
+            let (place, help) = match family == program.shapes.instructions() {
+                true => (
+                    String::new(),
+                    "change its image; or, if it is another way to write an instruction, make it an `alias op`",
+                ),
+                false => (
+                    format!(" in `{}`", program.shapes[family].declaration.name),
+                    "give the alternatives bits that tell them apart",
+                ),
+            };
+            let warning = Diagnostic::warning(format!("`{name}` is never decoded{place}"))
+                .at(
+                    *span,
+                    format!("every encoding of it, such as {word}, matches an earlier rule"),
+                )
                 .also(first.span, format!("this takes {word}"))
-                .help("change its image; or, if it is another way to write an instruction, make it an `alias op`");
+                .help(help);
             warnings.push(witnesses.fold(warning, |all, (other, word)| {
                 all.also(other.span, format!("this takes {word}"))
             }));

@@ -13,6 +13,9 @@ use crate::{Bits, Diagnostic, Expr, ExprKind, Fill, Path, Piece, RuleId, Text};
 /// The most cases that the image of one form can have.
 const MAX_CASES: usize = 4096;
 
+/// Far more than an instruction can have. Operands within operands would double it without end.
+const MAX_IMAGE_BITS: u32 = 1 << 14;
+
 /// An image of one width.
 #[derive(Clone)]
 pub struct Case {
@@ -267,6 +270,11 @@ pub fn alternatives(text: &Text) -> Result<Vec<(Expr, Expr)>, Diagnostic> {
             })
         });
         all = combined.collect();
+        if all.iter().any(|(_, image)| image.width() > MAX_IMAGE_BITS) {
+            return Err(Diagnostic::error(format!(
+                "an image has more than {MAX_IMAGE_BITS} bits"
+            )));
+        }
     }
     Ok(all)
 }

@@ -126,6 +126,20 @@ impl Solution {
         self.unknowns(expr).is_empty()
     }
 
+    /// Whether each bit of an operand that an expression reads is known, and not just taken as zero.
+    fn has_every_bit(&self, expr: &Expr) -> bool {
+        let whole = match expr.kind() {
+            ExprKind::Slice(whole, _) => whole,
+            _ => expr,
+        };
+        match whole.kind() {
+            ExprKind::Parameter(_) => {
+                (0..expr.width()).all(|it| self.bit(&expr.slice(it, 1)).is_some())
+            }
+            _ => expr.operands().all(|it| self.has_every_bit(it)),
+        }
+    }
+
     /// Records that `expr` equals `value`.
     fn learn(&mut self, expr: &Expr, value: &Expr, is_required: bool) {
         for (position, part) in expr.parts() {
@@ -179,6 +193,14 @@ impl Solution {
                 op @ (UnaryOp::Not | UnaryOp::Negate | UnaryOp::ReverseBits | UnaryOp::SwapBytes),
                 inner,
             ) => (inner, value.unary(*op)),
+            // Some bits of an operand may follow from its others.
+            ExprKind::Binary(Equal, left, right) if value.is(true) && self.is_known(expr) => {
+                match [left, right].map(|it| self.has_every_bit(it)) {
+                    [false, true] => (left, self.apply(right)),
+                    [true, false] => (right, self.apply(left)),
+                    _ => return None,
+                }
+            }
             _ if self.is_known(expr) => return None,
             ExprKind::Binary(op, left, right) if self.is_known(right) => {
                 let is_constant = right.as_constant().is_some();
