@@ -7,6 +7,7 @@ use nml_ir::eval::{Decoder, Evaluator, Operand};
 use nml_runtime::{DecodeError, Syntax};
 use rand::SeedableRng;
 
+use super::step::MAX_ATTEMPTS;
 use super::{Generated, Random, Reference, cases_factor};
 
 /// A generated decoder in one configuration.
@@ -113,14 +114,15 @@ pub fn check_round_trips<M: Generated>(reference: &Reference, cases: usize) -> R
             &mut Random::seed_from_u64(form as u64),
             trips.encodings.len(),
         );
-        for _ in 0..cases * cases_factor() {
-            if let Ok(encoding) = hart.encode(&reference.random_instruction(form, random)) {
-                let bytes = encoding.as_bytes();
-                let found = codec.checked_form(&hart, bytes, 0).filter(|&it| it <= form);
-                let found = found.unwrap_or_else(|| panic!("`{name}` is lost as {encoding:?}"));
-                trips.shadowed += usize::from(found < form);
-                trips.encodings.push(bytes.to_vec());
-            }
+        let cases = cases * cases_factor();
+        let attempts =
+            (0..cases * MAX_ATTEMPTS).map(|_| reference.random_instruction(form, random));
+        for encoding in attempts.filter_map(|it| hart.encode(&it).ok()).take(cases) {
+            let bytes = encoding.as_bytes();
+            let found = codec.checked_form(&hart, bytes, 0).filter(|&it| it <= form);
+            let found = found.unwrap_or_else(|| panic!("`{name}` is lost as {encoding:?}"));
+            trips.shadowed += usize::from(found < form);
+            trips.encodings.push(bytes.to_vec());
         }
         if trips.encodings.len() == known {
             trips.unencodable.push(name);

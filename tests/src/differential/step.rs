@@ -14,7 +14,7 @@ use super::operands::with_one_bit_cleared;
 use super::{Event, Generated, Memory, Random, Reference, State, cases_factor, promises};
 
 /// How many sets of operands are tried before a form is taken not to exist in a configuration.
-const MAX_ATTEMPTS: usize = 64;
+pub(super) const MAX_ATTEMPTS: usize = 64;
 /// How many configurations the `reset` hook runs in.
 const RESETS: u64 = 8;
 
