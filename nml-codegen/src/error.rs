@@ -24,7 +24,7 @@ pub enum Error {
     #[error("OUT_DIR is not set; outside a build script, use `write_crate`")]
     NotInBuildScript,
     /// A folder that was given as the toolchain is not a checkout of it.
-    #[error("{} is not a checkout of the nML toolchain", path.display())]
+    #[error("{} is not a checkout of the nML toolchain; name one, or a git URL, with --tools=SOURCE", path.display())]
     NotToolchain { path: PathBuf },
     /// The thread that compiles could not be started.
     #[error("cannot start the compiler's thread: {0}")]

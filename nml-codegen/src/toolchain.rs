@@ -6,8 +6,7 @@ use nml_runtime::package::VERSION;
 
 use crate::Error;
 
-/// Where a crate with tools gets the toolchain's crates from. The default is the checkout that this
-/// compiler was built in if that is still there, and otherwise the registry.
+/// Where a crate with tools gets the toolchain's crates from.
 #[derive(Clone, Debug)]
 pub struct Toolchain(Source);
 
@@ -15,17 +14,14 @@ pub struct Toolchain(Source);
 enum Source {
     Checkout(PathBuf),
     Git(String),
-    Registry,
-}
-
-impl Default for Toolchain {
-    fn default() -> Self {
-        let built_in = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-        Self::checkout(built_in).unwrap_or(Self(Source::Registry))
-    }
 }
 
 impl Toolchain {
+    /// The checkout that this compiler was built in, if it is still there.
+    pub fn own() -> Result<Self, Error> {
+        Self::checkout(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))
+    }
+
     /// A checkout on this machine.
     pub fn checkout(folder: impl Into<PathBuf>) -> Result<Self, Error> {
         let path = folder.into();
@@ -51,7 +47,6 @@ impl Toolchain {
                 format!(", path = {}", quoted(&root.join(folder).to_string_lossy()))
             }
             Source::Git(url) => format!(", git = {}", quoted(url)),
-            Source::Registry => String::new(),
         };
         format!("{name} = {{ version = \"={VERSION}\"{source} }}\n")
     }

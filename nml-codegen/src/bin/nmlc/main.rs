@@ -180,7 +180,7 @@ fn run(cli: Cli) -> Result<Answer, Error> {
             );
             let toolchain = match cli.tools {
                 None => return build.write_crate(folder).map(Answer::from),
-                Some(None) => Toolchain::default(),
+                Some(None) => Toolchain::own()?,
                 Some(Some(url)) if url.contains("://") => Toolchain::git(url),
                 Some(Some(path)) => Toolchain::checkout(path)?,
             };
