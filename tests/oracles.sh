@@ -40,5 +40,5 @@ if [ -n "$(missing_packages)" ]; then
 fi
 
 for target in $targets; do
-    cargo test --release --package nml-tests --features oracles --test "$target" -- --nocapture "$@"
+    cargo test --workspace --features nml-tests/oracles --test "$target" -- --nocapture "$@"
 done
