@@ -170,6 +170,77 @@ fn other_likely_mistakes_are_reported() {
     check_warning(&edited(&[("PC + 1", "PC + 0x10001")]), &["0.nml:30:"]);
 }
 
+#[test]
+fn mistakes_in_syntax_are_reported() {
+    let missing = ["the operand `source` of `add` is missing from its syntax"];
+    for wrong in ["target.syntax, source)", "target.syntax, target.syntax)"] {
+        check_warning(
+            &edited(&[("target.syntax, source.syntax)", wrong)]),
+            &missing,
+        );
+    }
+    check_warning(
+        &with_op(r#"() image = "1111 1111""#),
+        &["`extra` has no syntax"],
+    );
+}
+
+#[test]
+fn a_program_counter_of_another_name_is_reported() {
+    check_warning(
+        &edited(&[("PC", "pc")]),
+        &["has no program counter", r#"let PC = "pc""#],
+    );
+}
+
+#[test]
+fn a_macro_that_nothing_uses_is_reported() {
+    let text = format!("{CORE}#ifdef WIDE\n#endif\n");
+    let (_, _, warnings) = nmlc("check 0.nml -D wide -D BYTE_ORDER=big", &[&text]);
+    assert_eq!(warnings.matches("warning:").count(), 1, "{warnings}");
+    assert!(
+        warnings.contains("`-D wide` has no effect") && warnings.contains("mean `WIDE`"),
+        "{warnings}"
+    );
+    assert_eq!(nmlc("check 0.nml -D WIDE", &[&text]).2, "");
+}
+
+#[test]
+fn the_roles_of_storage_are_compared() {
+    check_diff(
+        &format!("{CORE}mem M[16, Word]"),
+        1,
+        "changed    main memory  is new\n",
+    );
+    check_diff(
+        &edited(&[("reg R", "shared reg R")]),
+        1,
+        "changed    shared R  is new\n",
+    );
+    let counter = format!("{CORE}reg other[Word]").replace("PC", "counter");
+    let [old, new] = ["counter", "other"].map(|name| format!("let PC = \"{name}\"\n{counter}"));
+    let (code, changes, _) = nmlc("diff 0.nml 1.nml", &[&old, &new]);
+    assert_eq!(
+        (code, &*changes),
+        (1, "changed    program counter  counter is now other\n")
+    );
+}
+
+#[test]
+fn another_radix_is_a_new_spelling() {
+    let expected = "respelled  add  \"add r{target}, r{source}\" prints its operands differently\n\
+                    respelled  double  \"double r{target}\" prints its operands differently\n";
+    check_diff(&edited(&[("r%d", "r%x")]), 0, expected);
+}
+
+#[test]
+fn a_guard_on_the_fields_of_a_layout_is_compared() {
+    let old = include_str!("../../tests/specs/wide.nml");
+    let new = old.replace("has_long && side", "!has_long && side");
+    let (code, changes, _) = nmlc("diff 0.nml 1.nml", &[old, &new]);
+    assert!(code == 1 && changes.starts_with("re-encoded"), "{changes}");
+}
+
 /// Random guards and masks on one byte, against trying every byte.
 #[test]
 fn overlaps_agree_with_brute_force() {
@@ -236,6 +307,7 @@ fn a_summary_tells_syntax_encoding_and_state() {
         .collect();
     let expected = [
         "byte order: little",
+        "program counter: PC",
         r#"add: "add r{target}, r{source}" 0001 target:2 source:2"#,
         "  reads R; writes R; ",
         r#"double: "double r{target}" 0010 target:2 00 if target != 0"#,

@@ -103,7 +103,10 @@ impl Checker<'_> {
                     index: 0,
                     span,
                 },
-                (None, _) => return Ok(()),
+                (None, _) => {
+                    self.warn_of_likely_counter();
+                    return Ok(());
+                }
             };
         let view = match self.globals.get(&name) {
             Some((Ok(Meaning::Storage(view)), _)) if index < self.views[*view].length => *view,
@@ -143,6 +146,26 @@ impl Checker<'_> {
         }
         storage.role = Some(Role::Pc);
         Ok(())
+    }
+
+    /// Without a program counter, instructions run in a row, whatever they write to a register.
+    fn warn_of_likely_counter(&mut self) {
+        const NAMES: [&str; 6] = [
+            "pc",
+            "ip",
+            "eip",
+            "rip",
+            "programcounter",
+            "instructionpointer",
+        ];
+        let mut declarations = self.spec.storages.iter().map(|it| &it.declaration);
+        let is_likely = |name: &str| NAMES.contains(&&*name.to_lowercase().replace('_', ""));
+        if let Some(Declaration { name, span, .. }) = declarations.find(|it| is_likely(&it.name)) {
+            let warning = Diagnostic::warning("the specification has no program counter")
+                .at(*span, "writing this does not branch")
+                .help(format!("name it `PC`, or add `let PC = \"{name}\"`"));
+            self.report(warning);
+        }
     }
 
     /// Picks the `mem` that is shared, or else the largest.

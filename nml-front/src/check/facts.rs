@@ -9,6 +9,11 @@ use crate::syntax::ast;
 
 pub const PC_UNIT: &str = "PC_UNIT";
 
+const BYTE_ORDER: &str = "BYTE_ORDER";
+const INSTRUCTION_ORDER: &str = "INSTRUCTION_ORDER";
+/// The constants that `-D` overrides.
+pub const FACTS: [&str; 3] = [BYTE_ORDER, INSTRUCTION_ORDER, PC_UNIT];
+
 const ORDERS: [(&str, ByteOrder); 2] = [("little", ByteOrder::Little), ("big", ByteOrder::Big)];
 /// Each number of bytes, and its logarithm.
 const UNITS: [(&str, u32); 5] = [("1", 0), ("2", 1), ("4", 2), ("8", 3), ("16", 4)];
@@ -17,9 +22,9 @@ impl Checker<'_> {
     /// Reads them ahead of time, because the program counter is declared in its unit.
     pub(super) fn read_facts(&mut self, defines: &[(String, String)]) {
         let orders = "\"little\" or \"big\"";
-        let data = self.fact("BYTE_ORDER", defines, &ORDERS, orders);
+        let data = self.fact(BYTE_ORDER, defines, &ORDERS, orders);
         self.spec.byte_order = data.ok().flatten().unwrap_or_default();
-        let code = self.fact("INSTRUCTION_ORDER", defines, &ORDERS, orders);
+        let code = self.fact(INSTRUCTION_ORDER, defines, &ORDERS, orders);
         self.spec.instruction_order = code.ok().flatten().unwrap_or(self.spec.byte_order);
         let unit = self.fact(PC_UNIT, defines, &UNITS, "written as 1, 2, 4, 8 or 16");
         self.stores.pc_shift = unit.ok().flatten().unwrap_or(0);

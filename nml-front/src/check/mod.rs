@@ -30,6 +30,7 @@ use rustc_hash::FxHashMap;
 
 use self::alternatives::Obligation;
 use self::declarations::{Enumeration, Structure};
+pub use self::facts::FACTS;
 use self::functions::Signature;
 use self::generics::{Generic, InstanceKey};
 use self::meaning::{Meaning, Ty};

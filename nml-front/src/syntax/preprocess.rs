@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use nml_ir::{Diagnostic, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Lexeme, Token, lex};
+use crate::check::FACTS;
 use crate::limits::{self, Limit};
 use crate::report::{Fallible, Report, error, suggest};
 use crate::revisions::ActiveRevisions;
@@ -23,16 +24,14 @@ pub fn preprocess(
     report: &mut Report,
 ) -> Fallible<Vec<Lexeme>> {
     let revisions = revisions.iter().map(|name| (name.as_str(), ""));
-    let defines = defines
-        .iter()
-        .map(|(name, text)| (name.as_str(), text.as_str()));
     let macros = revisions
-        .chain(defines)
+        .chain(defines.iter().map(|(name, text)| (&**name, &**text)))
         .map(|(name, text)| (name.into(), lex(0, text).collect()));
     let mut preprocessor = Preprocessor {
         sources,
         report,
         macros: macros.collect(),
+        used: FACTS.map(Rc::from).into_iter().collect(),
         lexed: FxHashMap::default(),
         output: Vec::new(),
         tokens_read: 0,
@@ -40,7 +39,14 @@ pub fn preprocess(
     };
     preprocessor.file(0, 0)?;
     preprocessor.report.status()?;
-    Ok(preprocessor.output)
+    let Preprocessor { used, output, .. } = preprocessor;
+    for (name, _) in defines.iter().filter(|(name, _)| !used.contains(&**name)) {
+        let warning = Diagnostic::warning(format!(
+            "`-D {name}` has no effect, as nothing uses that macro"
+        ));
+        report.add(suggest(warning, name, used.iter().map(|it| &**it)));
+    }
+    Ok(output)
 }
 
 /// Its methods fail only on an error after which the rest of the text makes no sense.
@@ -48,6 +54,8 @@ struct Preprocessor<'a, 'o> {
     sources: &'a mut Sources<'o>,
     report: &'a mut Report,
     macros: FxHashMap<Rc<str>, Rc<[Lexeme]>>,
+    /// The macros that were tested or expanded.
+    used: FxHashSet<Rc<str>>,
     lexed: FxHashMap<u32, Rc<[Lexeme]>>,
     output: Vec<Lexeme>,
     tokens_read: usize,
@@ -159,8 +167,10 @@ impl Preprocessor<'_, '_> {
         Ok(())
     }
 
-    fn condition(&self, directive: &mut Directive<'_, '_>) -> Result<bool, Diagnostic> {
-        let body = self.macros.get(directive.name()?);
+    fn condition(&mut self, directive: &mut Directive<'_, '_>) -> Result<bool, Diagnostic> {
+        let name = directive.name()?;
+        self.used.insert(name.clone());
+        let body = self.macros.get(name);
         if &*directive.head.text != "#if" {
             return Ok(body.is_some() == (&*directive.head.text == "#ifdef"));
         }
@@ -227,6 +237,7 @@ impl Preprocessor<'_, '_> {
             return Ok(());
         }
         let name = &lexeme.text[1..];
+        self.used.insert(name.into());
         let Some(body) = self.macros.get(name).cloned() else {
             let fault = error(
                 span,

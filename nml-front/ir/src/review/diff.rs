@@ -163,11 +163,12 @@ impl<'p> Differ<'p> {
             self.add(ChangeKind::Changed, name, example);
         }
         if old.syntax_key != new.syntax_key {
-            self.add(
-                ChangeKind::Respelled,
-                name,
-                format!("{:?} is now {:?}", old.syntax, new.syntax),
-            );
+            let detail = if old.syntax == new.syntax {
+                format!("{:?} prints its operands differently", old.syntax)
+            } else {
+                format!("{:?} is now {:?}", old.syntax, new.syntax)
+            };
+            self.add(ChangeKind::Respelled, name, detail);
         }
     }
 
@@ -176,8 +177,8 @@ impl<'p> Differ<'p> {
             .keys()
             .chain(new.keys().filter(|it| !old.contains_key(*it)))
         {
-            // Whatever uses a `config` value or an exception changes with it. A hook acts by itself.
-            let acts_alone = name.starts_with("on ");
+            // Whatever uses a `config` value or an exception changes with it. The rest act by themselves.
+            let acts_alone = !name.starts_with("config ") && !name.starts_with("exception ");
             match (old.get(name), new.get(name)) {
                 (was, is) if was == is => {}
                 (Some(was), Some(is)) => {

@@ -8,7 +8,8 @@ use crate::lower::{
     Stage, Step, Token,
 };
 use crate::{
-    Diagnostic, Expr, ExprKind, FunctionId, Path, RuleId, Span, Stmt, StmtKind, StorageId,
+    Diagnostic, Expr, ExprKind, FunctionId, Instance, Path, Piece, RuleId, Span, Stmt, StmtKind,
+    StorageId,
 };
 
 /// Warns of operands that no image holds.
@@ -112,6 +113,86 @@ fn parameter_span(program: &Program, form: &Form, field: usize) -> Span {
                 .map(|(_, it)| it.span)
         });
     spans.nth(field).unwrap_or_default()
+}
+
+/// Warns of instructions whose text is empty, or leaves out an operand that the action uses.
+pub fn unprinted_operands(program: &Program, warnings: &mut Vec<Diagnostic>) {
+    // The operations of a wide instruction are printed together, and may well be silent.
+    if program.spec.layout.is_some() {
+        return;
+    }
+    let family = program.shapes.instructions();
+    for (form, text) in program.shapes[family]
+        .forms
+        .iter()
+        .zip(&program.syntaxes[family.0])
+    {
+        let (declaration, rule) = (
+            &program.spec[form.rule].declaration,
+            program.spec.and_rule(form.rule),
+        );
+        if text.is_empty() {
+            let warning = Diagnostic::warning(format!("`{}` has no syntax", declaration.name));
+            warnings.push(warning.at(declaration.span, "this cannot be assembled or printed"));
+            continue;
+        }
+        let (mut printed, mut used) = (BTreeSet::new(), BTreeSet::new());
+        add_printed(text, &mut printed);
+        for statement in rule.blocks.values().flat_map(|it| &it.statements) {
+            statement.walk_exprs(&mut |part| used.extend(parameter_of(part)));
+            statement.walk(&mut |inner| {
+                if let Some(ExprKind::Parameter(path)) = inner.target() {
+                    used.insert(path[0]);
+                }
+            });
+        }
+        // The operands of wrappers come first.
+        let first = form.fields.len() - rule.parameters.len();
+        for position in used
+            .into_iter()
+            .filter(|it| !printed.contains(&(first + it)))
+        {
+            let operand = &form.fields[first + position].name;
+            let message = format!(
+                "the operand `{operand}` of `{}` is missing from its syntax",
+                declaration.name
+            );
+            warnings.push(
+                Diagnostic::warning(message)
+                    .at(
+                        rule.parameters[position].span,
+                        "the text does not depend on this",
+                    )
+                    .help(format!("a mode or an op is printed by `{operand}.syntax`")),
+            );
+        }
+    }
+}
+
+fn parameter_of(expr: &Expr) -> Option<usize> {
+    match expr.kind() {
+        ExprKind::Parameter(path) => Some(path[0]),
+        _ => None,
+    }
+}
+
+fn add_printed(text: &[Piece], printed: &mut BTreeSet<usize>) {
+    for piece in text {
+        match piece {
+            Piece::Number(value, _)
+            | Piece::Name(_, value)
+            | Piece::Target(value)
+            | Piece::If(value, ..) => value.walk(&mut |part| printed.extend(parameter_of(part))),
+            Piece::Syntax(Instance::Parameter(path)) | Piece::Image(Instance::Parameter(path)) => {
+                printed.extend(path.first())
+            }
+            _ => {}
+        }
+        if let Piece::If(_, then, otherwise) = piece {
+            add_printed(then, printed);
+            add_printed(otherwise, printed);
+        }
+    }
 }
 
 /// Warns of texts that can be read in two ways.

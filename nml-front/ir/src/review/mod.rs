@@ -35,6 +35,7 @@ pub fn encoding_warnings(program: &Program) -> Vec<Diagnostic> {
 pub fn style_warnings(program: &Program) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     lints::ambiguous_syntax(program, &mut warnings);
+    lints::unprinted_operands(program, &mut warnings);
     lints::unwritten_variables(program, &mut warnings);
     warnings
 }

@@ -1,5 +1,6 @@
 //! Operands, conditions, images and syntax as short text for people.
 
+use super::digest;
 use crate::lower::{Arrangement, Field, FieldType, Form, Program, VALUE};
 use crate::{BinaryOp, Expr, ExprKind, Instance, Piece, UnaryOp};
 
@@ -172,12 +173,15 @@ impl Printer<'_> {
 
     /// When an arrangement is used, or nothing if it always is.
     pub fn condition(self, arrangement: &Arrangement) -> String {
-        let condition = arrangement.applies.and_also(&arrangement.guard);
-        if condition.is(true) {
-            String::new()
-        } else {
-            self.expr(&condition)
-        }
+        const MOST_CHARACTERS: usize = 120;
+        let text = |condition: &Expr| (!condition.is(true)).then(|| self.expr(condition));
+        let own = text(&arrangement.applies.and_also(&arrangement.guard));
+        // With all its functions inlined, a condition on fields can be too long for anyone to read.
+        let on_fields = text(&arrangement.field_guard).map(|text| match text.len() {
+            ..=MOST_CHARACTERS => text,
+            _ => format!("fields {:016x}", digest::of_data(self.program, text)),
+        });
+        Vec::from_iter(own.into_iter().chain(on_fields)).join(" && ")
     }
 
     /// Assembly text with the names of operands in the place of their values.
@@ -198,9 +202,10 @@ impl Printer<'_> {
                     }
                 });
                 names.dedup();
-                match names[..] {
-                    [_] if self.is_named => format!("{{{}}}", names[0]),
-                    _ => format!("{{{}}}", self.expr(value)),
+                match (&names[..], self.is_named) {
+                    ([only], true) => format!("{{{only}}}"),
+                    (_, true) => format!("{{{}}}", self.expr(value)),
+                    (_, false) => format!("{{{} {}}}", self.expr(value), self.style(piece)),
                 }
             }
             Piece::If(_, then, otherwise) => match [then, otherwise].map(|it| self.syntax(it)) {
@@ -211,6 +216,18 @@ impl Printer<'_> {
             Piece::Syntax(_) | Piece::Image(_) => String::new(),
         };
         text.iter().map(piece).collect()
+    }
+
+    /// All that decides how a piece prints its value.
+    fn style(self, piece: &Piece) -> String {
+        match piece {
+            Piece::Number(_, style) => format!("{style:?}"),
+            Piece::Name(table, _) => format!(
+                "{:x}",
+                digest::of_data(self.program, &self.program.spec[*table].members)
+            ),
+            _ => String::new(),
+        }
     }
 }
 

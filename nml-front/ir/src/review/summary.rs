@@ -7,7 +7,7 @@ use super::print::{BitField, Printer};
 use super::usage::{Usage, usages};
 use super::{digest, listed_families};
 use crate::lower::{FamilyId, Program};
-use crate::{Declaration, Span, StorageKind};
+use crate::{Declaration, Role, Span, StorageKind};
 
 /// All that a reviewer needs to know of a specification. `Display` gives it as stable text.
 #[derive(Clone, Debug)]
@@ -47,7 +47,7 @@ pub struct Encoding {
     pub fills: String,
     /// When it applies, or nothing if it always does.
     pub condition: String,
-    /// The image with the fills, and the condition, with numbers for the names of operands.
+    /// The image with all that concerns fields, and the condition, with numbers for the names of operands.
     pub(super) keys: [String; 2],
 }
 
@@ -78,7 +78,9 @@ impl Summary {
                     fills: named.fills(it),
                     condition: named.condition(it),
                     keys: [
-                        numbered.image(&it.image) + &numbered.fills(it),
+                        numbered.image(&it.image)
+                            + &numbered.fills(it)
+                            + &numbered.expr(&it.field_guard),
                         numbered.condition(it),
                     ],
                 });
@@ -133,12 +135,16 @@ fn facts(program: &Program) -> BTreeMap<String, String> {
         facts.insert(format!("exception {}", exception.declaration.name), value);
     }
     for storage in &spec.storages {
-        if let StorageKind::Config(default) = &storage.kind {
-            facts.insert(
-                format!("config {}", storage.declaration.name),
-                default.unsigned().to_string(),
-            );
-        }
+        let name = storage.declaration.name.clone();
+        match &storage.kind {
+            StorageKind::Config(default) => {
+                facts.insert(format!("config {name}"), default.unsigned().to_string())
+            }
+            StorageKind::MainMemory => facts.insert("main memory".into(), name),
+            _ if storage.role == Some(Role::Pc) => facts.insert("program counter".into(), name),
+            _ if storage.shared => facts.insert(format!("shared {name}"), "by all harts".into()),
+            _ => None,
+        };
     }
     if let Some(layout) = &spec.layout {
         facts.insert(

@@ -51,6 +51,8 @@ pub struct Arrangement {
     pub applies: Expr,
     /// Whether the form exists with these operands.
     pub guard: Expr,
+    /// What the fields of the layout have to be as well.
+    pub field_guard: Expr,
     /// For each operand that the image does not hold whole, the condition that it fits.
     pub limits: Vec<(Path, Expr)>,
     /// The operands that their families encode, each with the width of its image.
@@ -257,8 +259,15 @@ impl Builder {
 fn arrangement(spec: &Spec, case: &Case, solution: Option<&Solution>) -> Arrangement {
     // The other fields are not filled yet, so the encoder decodes its result to check these.
     let mut is_field = |part: &Expr| matches!(*part.kind(), ExprKind::Initial(id) if spec[id].kind == StorageKind::Field);
-    let mut guards = case.guard.and_also(&case.late_guard).conjuncts();
-    guards.retain(|condition| !condition.any(&mut is_field));
+    let conditions = case.guard.and_also(&case.late_guard).conjuncts();
+    let (field_guards, mut guards): (Vec<_>, _) = conditions
+        .into_iter()
+        .partition(|condition| condition.any(&mut is_field));
+    let all = |conditions: &[Expr]| {
+        conditions
+            .iter()
+            .fold(true.into(), |all: Expr, it| all.and_also(it))
+    };
     let mut fills = Vec::new();
     for (location, value) in &case.fills {
         for (position, part) in location.parts() {
@@ -271,9 +280,8 @@ fn arrangement(spec: &Spec, case: &Case, solution: Option<&Solution>) -> Arrange
     }
     Arrangement {
         applies: case.forms.and_also(&case.conditions),
-        guard: guards
-            .iter()
-            .fold(true.into(), |all: Expr, it| all.and_also(it)),
+        guard: all(&guards),
+        field_guard: all(&field_guards),
         limits: solution.map_or(Vec::new(), |it| limits(case, it)),
         nested: case.operand.nested(),
         image: case.image.clone(),
