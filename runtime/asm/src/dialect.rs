@@ -67,6 +67,8 @@ pub struct Relocation {
     /// Gives the part, or `None` if the input is out of reach. It is also given the width of an
     /// address.
     pub apply: fn(i64, u32) -> Option<i64>,
+    /// What to do about an input that is out of reach.
+    pub advice: Option<&'static str>,
 }
 
 /// What a [`Relocation`] is applied to.

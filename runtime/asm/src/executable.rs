@@ -1,5 +1,8 @@
 //! What the assembler makes.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use crate::Architecture;
 
 /// A program with its sections and symbols.
@@ -17,6 +20,8 @@ pub struct Executable {
     pub sections: Vec<Section>,
     /// The symbols, in the order in which they were first named.
     pub symbols: Vec<Symbol>,
+    /// The files that `.include` and `.incbin` have read.
+    pub included: BTreeSet<PathBuf>,
 }
 
 /// A named part of an [`Executable`].

@@ -30,7 +30,7 @@ pub struct Options {
     /// Write a flat image of memory, not an ELF executable
     #[arg(long)]
     raw: bool,
-    /// The address of the first section [default: where `nml run` has RAM]
+    /// The address of the first section [default: that of the instruction set, where `nml run` loads a flat image]
     #[arg(long, value_name = "ADDR", value_parser = values::number)]
     base: Option<u64>,
     /// Search this folder for the files of .include and .incbin; may be repeated
@@ -47,7 +47,9 @@ pub fn run(options: &Options, platforms: &[&dyn Platform]) -> Result<u8, Failure
     let (platform, processor) = processors::named(platforms, &options.isa)?;
     let unusable = |path, error: io::Error| Failure::in_file(path, error).with_code(BAD_USAGE);
     let text = files::read(input).map_err(|error| unusable(input, error))?;
-    if input.is_file() && input.canonicalize().ok() == output.canonicalize().ok() {
+    let replaced = output.canonicalize().ok().filter(|path| path.is_file());
+    let is_replaced = |path: &Path| replaced.is_some() && path.canonicalize().ok() == replaced;
+    if is_replaced(input) {
         return Err(Failure::usage("the output would replace the source"));
     }
     let mut dialect = platform.dialect(&*processor);
@@ -60,6 +62,10 @@ pub fn run(options: &Options, platforms: &[&dyn Platform]) -> Result<u8, Failure
         .iter()
         .for_each(|folder| assembler.search(folder));
     let executable = assemble(&assembler, input, text)?;
+    if executable.included.iter().any(|path| is_replaced(path)) {
+        let message = "the output would replace a file that the source includes";
+        return Err(Failure::usage(message));
+    }
     let bytes = if options.raw {
         executable.to_raw()
     } else {

@@ -12,12 +12,14 @@ const FLAG_DOUBLE_ABI: u32 = 4;
 const NOP: [u8; 4] = [0x13, 0, 0, 0];
 const COMPRESSED_NOP: [u8; 2] = [1, 0];
 
+const USE_RELATIVE: &str = "use `la`, or compile with `-mcmodel=medany`";
+
 #[rustfmt::skip]
 const RELOCATIONS: &[Relocation] = &[
-    Relocation { name: "hi", input: Input::Absolute, apply: high_part },
-    Relocation { name: "lo", input: Input::Absolute, apply: low_part },
-    Relocation { name: "pcrel_hi", input: Input::Relative, apply: high_part },
-    Relocation { name: "pcrel_lo", input: Input::Partner, apply: low_part },
+    Relocation { name: "hi", input: Input::Absolute, apply: high_part, advice: Some(USE_RELATIVE) },
+    Relocation { name: "lo", input: Input::Absolute, apply: low_part, advice: None },
+    Relocation { name: "pcrel_hi", input: Input::Relative, apply: high_part, advice: None },
+    Relocation { name: "pcrel_lo", input: Input::Partner, apply: low_part, advice: None },
 ];
 
 const SWITCHES: &[Switch] = &[

@@ -16,6 +16,10 @@ fn data() {
             ),
             (".float 1.5; .double -2", "0000c03f 00000000000000c0"),
             (
+                ".float nan, -nan, -inf; .double nan",
+                "ffffff7f ffffffff 000080ff ffffffffffffff7f",
+            ),
+            (
                 r#".ascii "a#;", "\101\x42\"" "c"; .asciz "é""#,
                 "61233b 41422263 c3a900",
             ),
@@ -51,6 +55,7 @@ fn expressions() {
                 ".byte n; .set n, 1; .byte n; n = n + 1; .byte n",
                 "01 01 02",
             ),
+            (".extern a, b; li a0, 017", "3d45"),
             (".weak absent; .byte absent", "00"),
         ],
     );

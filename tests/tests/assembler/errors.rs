@@ -51,14 +51,37 @@ fn instructions() {
                 "lui a0, -1",
                 "1:9 expected a number from 0 to 1048575, found -1",
             ),
-            ("j . + 3", "1:1 operand `offset` of `jal` is out of range"),
+            (
+                "j . + 3",
+                "1:1 operand `offset` of `jal` is out of range or misaligned",
+            ),
+            (
+                "li a0, 019",
+                "1:8 `019` starts with 0, but is not an octal number",
+            ),
+            (
+                "li a0, -019",
+                "1:9 `019` starts with 0, but is not an octal number",
+            ),
+            (
+                "slli a0,a0,09",
+                "1:12 `09` starts with 0, but is not an octal number",
+            ),
+            (
+                "li a0, a1",
+                "1:8 expected a number or a defined symbol, found `a1`, which is a name from `XName`",
+            ),
+            (
+                "j ra",
+                "1:3 expected a number or a defined symbol, found `ra`, which is a name from `XName`",
+            ),
             (
                 "j . + 0x100000",
                 "1:3 expected a target from -1048576 to 1048575 bytes away, but this is 1048576 away",
             ),
             (
                 "here: lui a0, %hi(here)",
-                "1:15 `%hi` cannot reach this address",
+                "1:15 `%hi` cannot reach this address; use `la`, or compile with `-mcmodel=medany`",
             ),
             (
                 "addi a0, a0, %pcrel_lo(.)",
@@ -108,7 +131,10 @@ fn expressions_and_symbols() {
                 "li a0, 0x10000000000000000",
                 "1:8 `0x10000000000000000` is not a number of at most 64 bits",
             ),
-            (".byte 09", "1:7 `09` is not a number of at most 64 bits"),
+            (
+                ".byte 09",
+                "1:7 `09` starts with 0, but is not an octal number",
+            ),
             (".byte é, 1", "1:7 `é` is not defined"),
         ],
     );
@@ -130,6 +156,14 @@ fn directives() {
             (
                 "a: .half a",
                 "1:10 expected a number from -32768 to 65535, found 2147483648",
+            ),
+            (
+                ".float 1e39",
+                "1:8 expected a number that fits in 32 bits, found `1e39`",
+            ),
+            (
+                ".double -1e400",
+                "1:9 expected a number that fits in 64 bits, found `-1e400`",
             ),
             (".byte 1 2", "1:9 expected the end of the line, found `2`"),
             (".ascii \"a", "1:8 this string has no closing quote"),
@@ -183,4 +217,16 @@ test.s:2:16: error: expected a number from -2048 to 2047, found 5000
                    ^
 test.s:4:1: note: expanded from here";
     assert_eq!(errors[0].to_string(), expected);
+}
+
+#[test]
+fn utf16_is_one_error() {
+    for text in ["\u{feff}nop\nnop\n", "nop\nnop\n"] {
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes = Vec::from_iter(text.encode_utf16().flat_map(order));
+            let errors = rv64().assembler().assemble("test.s", bytes).unwrap_err();
+            let messages = Vec::from_iter(errors.iter().map(|it| &it.message));
+            assert_eq!(messages, ["this file is in UTF-16; save it as UTF-8"]);
+        }
+    }
 }

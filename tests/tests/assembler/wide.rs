@@ -119,6 +119,10 @@ fn refusals_point_at_the_operation() {
                 "1:3 a label cannot stand inside braces",
             ),
             (
+                "{ here: jump r1 }",
+                "1:3 a label cannot stand inside braces",
+            ),
+            (
                 "{\n.byte 1\n}",
                 "2:1 only operations can stand inside braces",
             ),

@@ -118,6 +118,15 @@ fn the_assembler_picks_channels() {
 }
 
 #[test]
+fn seven_operations_do_not_fit_six_channels() {
+    let operations = String::from_iter((0..7).map(|it| format!("addd 0, 1, %dr{it};")));
+    assert_eq!(
+        image_of(&assembler(), &format!("{{ {operations} }}")).unwrap_err(),
+        "other operations take every slot that can hold this one"
+    );
+}
+
+#[test]
 fn a_selector_and_a_mas_go_only_with_their_operations() {
     for text in [
         "merged,0 %dr0, %dr1, %dr2",

@@ -1,5 +1,7 @@
 //! Fitting operations into the slots and fields of a wide instruction.
 
+use std::collections::BTreeSet;
+
 use nml_runtime::Encoding;
 use nml_runtime::grammar::Refusal;
 use nml_runtime::layout::{Fields, Layout};
@@ -47,11 +49,11 @@ impl Encoder<'_> {
         };
         let found = search.place(&parts, layout.blank());
         let position = operations.first().map(|it| it.position).unwrap_or_default();
-        found.ok_or(match search.deepest.1 {
-            _ if search.steps > limits::SEARCH_STEPS => Failure {
+        found.ok_or_else(|| match search.deepest.1 {
+            _ if search.steps > limits::SEARCH_STEPS => overcrowding(&parts).unwrap_or(Failure {
                 position,
                 cause: Cause::TooManySteps,
-            },
+            }),
             Some(failure) => failure,
             None => Failure {
                 position,
@@ -82,6 +84,20 @@ impl Encoder<'_> {
             _ => Ok(Part { position, choices }),
         }
     }
+}
+
+/// Finds more operations than the slots that they share, which a search is slow to rule out.
+fn overcrowding(parts: &[Part]) -> Option<Failure> {
+    let slots = |part: &Part| BTreeSet::from_iter(part.choices.iter().map(|choice| choice.slot));
+    let sets = Vec::from_iter(parts.iter().map(slots));
+    let (extra, _) = BTreeSet::from_iter(&sets).into_iter().find_map(|shared| {
+        let mut confined = parts.iter().zip(&sets).filter(|it| it.1.is_subset(shared));
+        confined.nth(shared.len())
+    })?;
+    Some(Failure {
+        position: extra.position,
+        cause: Cause::NoSlot,
+    })
 }
 
 impl<'a> Search<'a> {

@@ -178,9 +178,9 @@ impl Cause {
         }
     }
 
-    pub fn explain(self, expressions: &Expressions, info: &Info) -> String {
+    pub fn explain(self, expressions: &Expressions, isa: &dyn Isa) -> String {
         match self {
-            Self::Unknown(unknown) => unknown.explain(expressions),
+            Self::Unknown(unknown) => unknown.explain(expressions, isa.grammar()),
             Self::Refused(Refusal::OutOfRange { kind, width, .. }, value) => {
                 let (least, most) = match kind {
                     Kind::Unsigned => (0, (1_i128 << width) - 1),
@@ -193,14 +193,16 @@ impl Cause {
             }
             Self::Refused(Refusal::Unspelled, _) => "no form of this instruction takes these operands".into(),
             Self::Refused(Refusal::Encode(EncodeError::Conflict { field }), _) => {
-                let field = info.field_names[field];
+                let field = isa.info().field_names[field];
                 format!("this needs bits of the field `{field}` that are taken already")
             }
             Self::Refused(Refusal::Encode(EncodeError::NoRoom), _) => "there is no room for this in the instruction".into(),
+            // The encoder says the same of a low bit that it has no place for.
+            Self::Refused(Refusal::Encode(error @ EncodeError::OutOfRange { .. }), _) => format!("{error} or misaligned"),
             Self::Refused(Refusal::Encode(error), _) => error.to_string(),
             Self::NoSlot => "other operations take every slot that can hold this one".into(),
             Self::Undecodable => "these operations do not make a valid instruction together".into(),
-            Self::TooManySteps => "no way to fit these operations together was found in time; give more of their slots".into(),
+            Self::TooManySteps => "these operations may not fit together, and there are too many ways to try; name more of their slots".into(),
         }
     }
 }

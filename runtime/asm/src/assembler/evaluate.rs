@@ -1,5 +1,6 @@
 //! The values of expressions, once labels have addresses.
 
+use nml_runtime::grammar::Grammar;
 use rustc_hash::FxHashMap;
 
 use super::cursor::quoted;
@@ -118,10 +119,22 @@ impl Evaluator<'_> {
 }
 
 impl Unknown {
-    pub fn explain(self, expressions: &Expressions) -> String {
+    pub fn explain(self, expressions: &Expressions, grammar: &Grammar) -> String {
         match self {
             Self::Undefined(symbol) => {
                 let name = &expressions.symbols[symbol].name;
+                let is_it = |member: &(&str, u64)| member.0.as_bytes() == &**name;
+                if let Some(table) = grammar
+                    .tables
+                    .iter()
+                    .find(|it| it.members.iter().any(is_it))
+                {
+                    return format!(
+                        "expected a number or a defined symbol, found {}, which is a name from `{}`",
+                        quoted(name),
+                        table.name
+                    );
+                }
                 let known = expressions.symbols.defined_names();
                 let meant = nearest(&String::from_utf8_lossy(name), known);
                 let hint = meant.map(|it| format!("; did you mean {}?", quoted(it.as_bytes())));
@@ -137,7 +150,12 @@ impl Unknown {
                 limits::EXPRESSION_DEPTH
             ),
             Self::DivisionByZero => DIVISION_BY_ZERO.into(),
-            Self::OutOfReach(function) => format!("`%{}` cannot reach this address", function.name),
+            Self::OutOfReach(function) => {
+                let advice = function
+                    .advice
+                    .map_or(String::new(), |it| format!("; {it}"));
+                format!("`%{}` cannot reach this address{advice}", function.name)
+            }
             Self::NoPartner(function) => format!(
                 "`%{}` takes the label of the instruction that has the rest of the distance",
                 function.name

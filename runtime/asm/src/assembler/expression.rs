@@ -242,6 +242,10 @@ impl Expressions {
         };
         match value {
             Some(value) => Ok(Value::Known(value.cast_signed())),
+            None if word[0] == b'0' && number(word, 10).is_some() => fault(
+                at,
+                format!("{} starts with 0, but is not an octal number", quoted(word)),
+            ),
             None => fault(
                 at,
                 format!("{} is not a number of at most 64 bits", quoted(word)),

@@ -128,7 +128,7 @@ impl Assembly<'_> {
         };
         self.report(
             position,
-            failure.cause.explain(&self.expressions, self.info),
+            failure.cause.explain(&self.expressions, self.assembler.isa),
         );
         false
     }

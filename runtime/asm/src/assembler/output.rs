@@ -46,6 +46,7 @@ impl Assembly<'_> {
             entry: start.map_or(first, |start| start.value),
             sections,
             symbols,
+            included: std::mem::take(&mut self.expansions.included),
         })
     }
 

@@ -57,7 +57,10 @@ impl Assembly<'_> {
 
     pub(super) fn report_cause(&mut self, position: Position, cause: Cause) {
         if !self.is_stopped {
-            self.report(position, cause.explain(&self.expressions, self.info));
+            self.report(
+                position,
+                cause.explain(&self.expressions, self.assembler.isa),
+            );
         }
     }
 

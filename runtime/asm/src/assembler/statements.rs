@@ -24,6 +24,13 @@ impl Assembly<'_> {
 
     pub(super) fn read_file(&mut self, path: &Path, mut text: Vec<u8>) {
         let source = self.sources.len() as u32;
+        if is_utf16(&text) {
+            self.report(
+                Position { source, at: 0 },
+                "this file is in UTF-16; save it as UTF-8",
+            );
+            text.clear();
+        }
         for fault in self.assembler.punctuation.clean(&mut text) {
             let at = fault.at as u32;
             self.report(Position { source, at }, fault.message);
@@ -52,9 +59,19 @@ impl Assembly<'_> {
         {
             if let Err(fault) = self.statement(statement, &mut statements) {
                 self.report(self.position(fault.at), fault.message);
+                self.close_after_fault(statement, fault.at);
             }
         }
         self.end_conditions(conditions);
+    }
+
+    /// The rest of a wrong statement is skipped, but its `}` still counts.
+    fn close_after_fault(&mut self, Cursor { text, .. }: Cursor, at: usize) {
+        if self.open.is_some()
+            && let Some(at) = (at..text.len()).find(|&at| text[at] == b'}')
+        {
+            self.brace(&mut Cursor { text, at });
+        }
     }
 
     fn statement(&mut self, mut cursor: Cursor, later: &mut Statements) -> Read {
@@ -105,4 +122,12 @@ impl Assembly<'_> {
         symbol.definition = definition;
         Ok(())
     }
+}
+
+/// Without a byte order mark, it shows in the zero beside each ASCII character.
+fn is_utf16(text: &[u8]) -> bool {
+    matches!(
+        text,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [(1..), 0, (1..), 0, ..] | [0, (1..), 0, (1..), ..]
+    )
 }

@@ -1,5 +1,7 @@
 //! Directives that add data or leave gaps.
 
+use std::num::FpCategory;
+
 use nml_runtime::{ByteOrder, Encoding};
 
 use super::{Call, located};
@@ -61,14 +63,22 @@ impl Assembly<'_> {
             let mut start = *cursor;
             let text = cursor.take_while(|byte| is_word(byte) || matches!(byte, b'+' | b'-'));
             let text = String::from_utf8_lossy(text);
-            let bits = match size {
-                4 => text.parse().map(|value: f32| value.to_bits().into()),
-                _ => text.parse().map(f64::to_bits),
+            let parsed = match size {
+                4 => text
+                    .parse()
+                    .map(|it: f32| (it.to_bits().into(), it.classify())),
+                _ => text.parse().map(|it: f64| (it.to_bits(), it.classify())),
             };
-            match bits {
-                Ok(bits) => self.number(bits.cast_signed(), size, start.start()),
-                Err(_) => start.expected("a floating-point number"),
-            }
+            let bits = match parsed {
+                Err(_) => return start.expected("a floating-point number"),
+                Ok((_, FpCategory::Infinite)) if text.contains(|it: char| it.is_ascii_digit()) => {
+                    return start.expected(&format!("a number that fits in {} bits", 8 * size));
+                }
+                // GNU as sets every bit but the sign.
+                Ok((bits, FpCategory::Nan)) => bits | ((1 << (8 * size - 1)) - 1),
+                Ok((bits, _)) => bits,
+            };
+            self.number(u64::cast_signed(bits), size, start.start())
         })
     }
 

@@ -1,5 +1,6 @@
 //! Reading text from elsewhere or more than once, within limits.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -27,6 +28,7 @@ pub struct Expansions {
     leaves_program: bool,
     /// The conditions that are open in the text being read.
     pub(super) conditions: Vec<Position>,
+    pub included: BTreeSet<PathBuf>,
     depth: usize,
     /// How much text has been expanded.
     size: usize,
@@ -117,6 +119,7 @@ impl Assembly<'_> {
             return fault(at, format!("there is no file {}", quoted(&name)));
         };
         self.spend(size.max(OPENING), at)?;
+        self.expansions.included.insert(path.clone());
         match std::fs::read(&path) {
             Ok(contents) => Ok((path, contents)),
             Err(error) => fault(at, format!("cannot read {}: {error}", quoted(&name))),

@@ -93,7 +93,7 @@ const DIRECTIVES: &[(&[&str], Handler)] = &[
     (&[".end"], |it, _| it.leave_program()),
     (&[".error"], |_, call| fault(call.at, String::from_utf8_lossy(&call.operands.string()?))),
 
-    (&[".file", ".ident", ".loc", ".addrsig", ".addrsig_sym"], |_, call| remark(call)),
+    (&[".extern", ".file", ".ident", ".loc", ".addrsig", ".addrsig_sym"], |_, call| remark(call)),
     (&[".cfi_startproc", ".cfi_endproc", ".cfi_sections", ".cfi_def_cfa", ".cfi_def_cfa_offset",
        ".cfi_def_cfa_register", ".cfi_adjust_cfa_offset", ".cfi_offset", ".cfi_rel_offset", ".cfi_register",
        ".cfi_restore", ".cfi_undefined", ".cfi_same_value", ".cfi_remember_state", ".cfi_restore_state",

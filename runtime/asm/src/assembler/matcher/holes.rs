@@ -37,6 +37,7 @@ impl Matcher<'_> {
         for is_digits in [prefers_digits, !prefers_digits] {
             let found = match is_digits {
                 true if matches!(token, Token::Target | Token::Label) => None,
+                true if token == Token::Number && self.is_octal(at) => None,
                 true => self.digits(radix, at),
                 false if self.joins(at, at) => None,
                 false => self.expression(token, at),
@@ -57,6 +58,13 @@ impl Matcher<'_> {
         self.path.push(item);
         self.walk(node, at, outer);
         self.path.pop();
+    }
+
+    /// Whether a number that is not inside a word has a leading zero.
+    fn is_octal(&self, at: usize) -> bool {
+        let mut cursor = self.cursor(at);
+        cursor.eat(b'-');
+        !self.joins(at, at) && matches!(cursor.rest(), [b'0', b'0'..=b'9', ..])
     }
 
     fn digits(&self, radix: u32, at: usize) -> Option<(Item, usize)> {
