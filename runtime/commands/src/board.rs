@@ -13,6 +13,8 @@ use crate::failure::{Failure, OWN_ERROR};
 use crate::processors::{self, Choice};
 use crate::{asm, files, values};
 
+pub const SOURCE_NAME_HINT: &str = "assembly source has to be named `.s` or `.S`";
+
 #[derive(Args)]
 pub struct BoardOptions {
     /// The instruction set, such as rv64gc or rv32imac_zicsr [default: from the ELF header; rv64gc for source]
@@ -33,7 +35,7 @@ pub struct BoardOptions {
     /// Where RAM lies, such as 0x1000:64K; may be repeated [default for RISC-V: 0x80000000:2G]
     #[arg(long, value_name = "BASE:SIZE", value_delimiter = ',', value_parser = values::range)]
     memory: Vec<Range<u64>>,
-    /// Where a flat image or assembly source is loaded [default: the start of RAM]
+    /// Where a flat image or assembly source is loaded [default: as for `nml asm`, or the start of RAM if --memory leaves that out]
     #[arg(long, value_name = "ADDR", value_parser = values::number)]
     base: Option<u64>,
     /// The word through which the program prints and exits [default: the symbol `tohost`]
@@ -51,6 +53,8 @@ pub struct Board {
     pub machine: Machine,
     /// Whether the program needs the symbol `tohost` to exit, and lacks it.
     pub lacks_tohost: bool,
+    /// Whether the program is a flat image that looks like source.
+    pub runs_text: bool,
 }
 
 impl BoardOptions {
@@ -63,9 +67,14 @@ impl BoardOptions {
         let file = files::read(&self.program).map_err(|error| self.in_program(error))?;
         let is_source = asm::is_source(&self.program);
         let mut elf = if is_source { None } else { self.elf(&file)? };
+        let runs_text = !is_source && is_text(&file);
         let (platform, mut processor) = match named {
             Some(choice) => choice,
             None if is_source => processors::first(platforms)?,
+            None if runs_text => {
+                let message = format_args!("this is not an ELF file; {SOURCE_NAME_HINT}");
+                return Err(self.in_program(message));
+            }
             None => self.implied(platforms, elf.as_ref().and_then(|elf| elf.architecture))?,
         };
         for (name, value) in &self.set {
@@ -82,18 +91,27 @@ impl BoardOptions {
             RamError::Host(..) => Failure::own(error),
         })?;
 
-        let base = self.base.unwrap_or(ram[0].start);
+        let mut dialect = platform.dialect(&*processor);
+        let is_left_out =
+            !self.memory.is_empty() && !ram.iter().any(|range| range.contains(&dialect.base));
+        let default_base = if is_left_out {
+            ram[0].start
+        } else {
+            dialect.base
+        };
+        let base = self.base.unwrap_or(default_base);
         let assembled;
         if is_source {
-            let mut dialect = platform.dialect(&*processor);
             if self.base.is_some() || !self.memory.is_empty() {
                 dialect = dialect.placed_at(base);
             }
             let assembler = nml_asm::Assembler::new(&*processor, dialect);
             let executable = asm::assemble(&assembler, &self.program, &file[..]);
-            assembled = executable
-                .map_err(|failure| failure.with_code(OWN_ERROR))?
-                .to_elf();
+            let executable = executable.map_err(|failure| failure.with_code(OWN_ERROR))?;
+            if executable.sections.is_empty() {
+                return Err(self.in_program("this source has no code to run"));
+            }
+            assembled = executable.to_elf();
             elf = Some(Program::from_elf(&assembled).map_err(|error| self.in_program(error))?);
         }
         let mut program = elf.unwrap_or_else(|| Program::flat(&file, base));
@@ -113,6 +131,7 @@ impl BoardOptions {
         Ok(Board {
             machine,
             lacks_tohost: board == Setup::HTIF && program.symbol("tohost").is_none(),
+            runs_text,
         })
     }
 
@@ -157,4 +176,9 @@ impl BoardOptions {
     fn in_program(&self, message: impl std::fmt::Display) -> Failure {
         Failure::in_file(&self.program, message)
     }
+}
+
+fn is_text(file: &[u8]) -> bool {
+    let is_printed = |it: char| !it.is_control() || it.is_ascii_whitespace();
+    str::from_utf8(file).is_ok_and(|text| text.contains('\n') && text.chars().all(is_printed))
 }

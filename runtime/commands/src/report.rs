@@ -3,7 +3,7 @@
 use nml_machine::Outcome;
 use serde_json::{Value, json};
 
-use crate::board::Board;
+use crate::board::{Board, SOURCE_NAME_HINT};
 use crate::failure::{LIMIT, OWN_ERROR, tell};
 
 pub struct Report<'a> {
@@ -33,17 +33,34 @@ impl Report<'_> {
                 let (count, next) = (self.instructions(), self.board.machine.location());
                 let message = format_args!("reached the instruction limit ({count}) at {next}");
                 tell("error", message);
+                self.tell_likely_mistakes();
             }
             Outcome::Stuck(stuck) => {
                 tell("error", format_args!("the program cannot go on: {stuck}"));
                 if let Some(note) = &stuck.note {
                     tell("note", note);
                 }
-                if self.board.lacks_tohost {
+                self.tell_likely_mistakes();
+                if self.board.lacks_tohost && !self.board.runs_text {
                     let hint = "the program has no `tohost` symbol to exit through; see --tohost";
                     tell("note", hint);
                 }
             }
+        }
+    }
+
+    fn tell_likely_mistakes(&self) {
+        if self.board.runs_text {
+            let hint = format_args!("this text was run as a flat image; {SOURCE_NAME_HINT}");
+            tell("note", hint);
+        }
+        if let Some(request) = self.board.machine.ignored_request() {
+            let hint = match request.cast_signed() {
+                ..0 if request % 2 == 1 => "; an exit code cannot be negative",
+                _ => "",
+            };
+            let message = format_args!("the request {request:#x} in `tohost` was ignored{hint}");
+            tell("note", message);
         }
     }
 
@@ -65,6 +82,7 @@ impl Report<'_> {
             "outcome": outcome,
             "code": code,
             "cause": stuck.map(|stuck| &stuck.cause),
+            "hart": stuck.and_then(|stuck| stuck.hart),
             "pc": format!("{:#x}", location.pc),
             "instruction": location.instruction,
             "instructions": self.instructions(),

@@ -146,7 +146,15 @@ impl Harts {
         let done = engine.hart().retired() - before;
         self.retired += done;
         self.left -= if is_shared { done } else { 0 };
-        result
+        result.map_err(|stuck| Stuck {
+            hart: self.among_several(self.current),
+            ..stuck
+        })
+    }
+
+    /// A hart's number, unless there has never been another hart to tell it from.
+    pub(crate) fn among_several(&self, number: usize) -> Option<usize> {
+        (self.next_number > 1).then_some(number)
     }
 
     /// The loop of the first ready hart, if each of them is in one that changes nothing.
@@ -154,7 +162,9 @@ impl Harts {
         let ready = self.all.iter().filter(|it| it.1.state == State::Ready);
         let spins = ready.map(|(&number, entry)| {
             system.select_hart(number);
-            entry.engine.spin(system)
+            let mut spin = entry.engine.spin(system)?;
+            spin.stuck.hart = self.among_several(number);
+            Some(spin)
         });
         let spins: Option<Vec<_>> = spins.collect();
         system.select_hart(self.current);

@@ -44,6 +44,8 @@ pub(crate) struct Htif {
     pub deadline: Option<u64>,
     /// The system calls that wait for `fromhost` to be cleared before they are acknowledged.
     unacknowledged: u64,
+    /// The latest request that no device took.
+    pub ignored: Option<u64>,
 }
 
 impl Htif {
@@ -65,6 +67,7 @@ impl Htif {
             written: 0,
             deadline: None,
             unacknowledged: 0,
+            ignored: None,
         })
     }
 
@@ -101,9 +104,10 @@ impl Htif {
         match request >> PAYLOAD_BITS {
             SYSTEM if payload % 2 == 1 => return Ok(Some(Ending::Exit(payload / 2))),
             SYSTEM if payload != 0 => return self.system_call(system, console, payload),
+            SYSTEM => {}
             PUT_CHARACTER => console.output.write_all(&[payload as u8])?,
             // As on Spike, other devices ignore requests. So does a console with no input.
-            _ => {}
+            _ => self.ignored = Some(request),
         }
         Ok(None)
     }

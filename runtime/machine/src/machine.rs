@@ -176,6 +176,11 @@ impl Machine {
         self.harts.engine().location(&self.system)
     }
 
+    /// The latest request in `tohost` that had no effect, which a program may be waiting on.
+    pub fn ignored_request(&self) -> Option<u64> {
+        self.htif.as_ref()?.ignored
+    }
+
     /// Runs until the program ends, or until `limit` instructions have retired on all harts together.
     /// It fails only if the console does.
     pub fn run(&mut self, limit: Option<u64>, console: &mut Console) -> io::Result<Outcome> {
@@ -241,6 +246,7 @@ impl Machine {
         let location = self.location();
         Outcome::Stuck(Stuck {
             cause,
+            hart: self.harts.among_several(self.harts.current()),
             location,
             note,
         })

@@ -64,7 +64,9 @@ impl Display for Location {
 pub struct Stuck {
     /// The first thing that went wrong.
     pub cause: String,
-    /// Where it did.
+    /// The number of the hart, if its machine has several. An engine leaves it out.
+    pub hart: Option<usize>,
+    /// Where it went wrong.
     pub location: Location,
     /// What led there, or came of it.
     pub note: Option<String>,
@@ -72,6 +74,9 @@ pub struct Stuck {
 
 impl Display for Stuck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(number) = self.hart {
+            write!(f, "hart {number}: ")?;
+        }
         write!(f, "{} at {}", self.cause, self.location)
     }
 }
@@ -97,6 +102,7 @@ impl<M: Model> Trap<M> {
         let invalid = || Stop::<M::Exception>::InvalidInstruction.to_string();
         Stuck {
             cause: self.exception.map_or_else(invalid, |it| it.to_string()),
+            hart: None,
             location: Location::of_site(cpu, self.site),
             note,
         }
@@ -137,6 +143,7 @@ impl<M: Model> TrapLog<M> {
             Err(stop) => {
                 let stuck = Stuck {
                     cause: stop.to_string(),
+                    hart: None,
                     location: Location::of_site(cpu, site),
                     note: None,
                 };
@@ -182,6 +189,7 @@ pub(crate) fn find_spin<M: Model>(cpu: &M, system: &System, traps: &TrapLog<M>) 
             let trap = traps.first.as_ref().map(|trap| trap.describe(cpu, None));
             let stuck = Stuck {
                 cause: "a loop that nothing can end".into(),
+                hart: None,
                 location: locate(&lowest, system),
                 note: trap.map(|trap| format!("the last trap was {trap}")),
             };

@@ -130,3 +130,50 @@ fn failures_have_their_codes_and_leave_the_output_alone() {
     assert_eq!(fs::read(folder.path().join("out")).unwrap(), b"earlier");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
 }
+
+#[test]
+fn an_included_file_is_not_replaced() {
+    let main = ".include \"part.s\"\n.incbin \"data\"";
+    let folder = folder_with(&[("main.s", main), ("part.s", "nop"), ("data", "nop")]);
+    for output in ["part.s", "./data"] {
+        let (code, _, errors) = run(
+            folder.path(),
+            &format!("asm --isa rv64gc main.s -o {output}"),
+        );
+        assert_eq!(code, 2);
+        assert!(
+            errors.contains("a file that the source includes"),
+            "{errors}"
+        );
+        assert_eq!(fs::read(folder.path().join(output)).unwrap(), b"nop");
+    }
+}
+
+#[test]
+fn a_run_that_fails_names_the_likely_mistake() {
+    let negative = "li a0, (-1 << 1) | 1; sd a0, tohost, t0; j .; .data; tohost: .dword 0";
+    let folder = folder_with(&[
+        ("blank.s", "# nothing\n"),
+        ("misnamed.asm", "li a0, 1\n"),
+        ("negative.s", negative),
+        (
+            "third.s",
+            "csrr a0, mhartid; li a1, 2; bne a0, a1, .; ecall",
+        ),
+        ("idle.s", "j ."),
+    ]);
+    let ignored =
+        "request 0xffffffffffffffff in `tohost` was ignored; an exit code cannot be negative";
+    for (arguments, message) in [
+        ("blank.s", "blank.s: this source has no code to run"),
+        ("misnamed.asm", "source has to be named `.s`"),
+        ("--isa rv64gc misnamed.asm", "source has to be named `.s`"),
+        ("negative.s", ignored),
+        ("--harts 4 third.s", "go on: hart 2: environment call"),
+        ("--harts 2 idle.s", "go on: hart 0: a loop"),
+    ] {
+        let (code, _, errors) = run(folder.path(), &format!("run {arguments}"));
+        assert_eq!(code, 125, "{arguments}");
+        assert!(errors.contains(message), "{arguments}: {errors}");
+    }
+}

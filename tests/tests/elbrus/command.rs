@@ -62,3 +62,20 @@ fn the_board_and_its_cores_are_chosen() {
     let fault = "a load at 0xff00000010 that finds no page at pc 0x20000: ldd,0 0x0, _f64 0xff00000010, %dg31\n";
     assert!(linux.2.ends_with(fault), "{linux:?}");
 }
+
+#[test]
+fn a_flat_image_runs_where_it_was_assembled_for() {
+    let text = format!(".ignore ld_st_style\n ldb,0 0, code, %dg31\n{FINISH}\ncode: .byte 42");
+    let assemble = "asm --isa e2k --raw test.s -o test.bin";
+    let lines = [
+        assemble,
+        "run --isa e2k --board bare test.bin",
+        "run --isa e2k --board bare --memory 0:4M test.bin",
+    ];
+    assert_eq!(commands(&text, lines).map(|it| it.0), [0, 42, 42]);
+    let [_, linux] = commands(
+        &data("programs/01_hello.s"),
+        [assemble, "run --isa e2k test.bin"],
+    );
+    assert_eq!((linux.0, &*linux.1), (14, "Hello, Elbrus\n"));
+}

@@ -57,6 +57,7 @@ impl Engine for Stalling {
                 Ok(_) | Err(Stop::Pending) => {}
                 Err(stop) => {
                     return Err(Stuck {
+                        hart: None,
                         cause: stop.to_string(),
                         location: self.location(system),
                         note: None,
