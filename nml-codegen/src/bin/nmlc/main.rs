@@ -21,7 +21,7 @@ static ALLOCATOR: allocator::Recycler = allocator::Recycler;
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true,
     arg_required_else_help = true,
-    after_help = "Example:\n  nmlc specs/riscv.nml -D XLEN=32 -o gen/"
+    after_help = "Example:\n  nmlc core.nml -D WIDTH=32 -o gen/"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -43,7 +43,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Reports errors and every warning, and writes nothing
-    #[command(after_help = "Example:\n  nmlc check specs/riscv.nml --deny-warnings")]
+    #[command(after_help = "Example:\n  nmlc check core.nml --deny-warnings")]
     Check {
         /// The root file of the specification
         spec: PathBuf,
@@ -51,7 +51,7 @@ enum Command {
         options: Options,
     },
     /// Prints the syntax, encoding, state and a digest of the behaviour of each instruction
-    #[command(after_help = "Example:\n  nmlc summary specs/riscv.nml")]
+    #[command(after_help = "Example:\n  nmlc summary core.nml")]
     Summary {
         /// The root file of the specification
         spec: PathBuf,
@@ -72,7 +72,7 @@ enum Command {
         options: Options,
     },
     /// Writes a searchable reference, with bit-field diagrams and opcode maps, as index.html
-    #[command(after_help = "Example:\n  nmlc doc specs/riscv.nml -o reference/")]
+    #[command(after_help = "Example:\n  nmlc doc core.nml -o reference/")]
     Doc {
         /// The root file of the specification
         spec: PathBuf,

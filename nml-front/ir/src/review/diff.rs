@@ -144,10 +144,12 @@ impl<'p> Differ<'p> {
                     .map(ToString::to_string)
                     .unwrap_or_default()
             });
+            let [was, is] =
+                [(was, from), (is, to)].map(|(word, encoding)| format!("{word} ({encoding})"));
             self.add(
                 ChangeKind::Reencoded,
                 name,
-                format!("{was} ({from}) is now {is} ({to})"),
+                format!("{} is now {}", was.trim(), is.trim()),
             );
         } else if let Some(word) = lost {
             self.add(
