@@ -140,6 +140,13 @@ impl Expr {
         })
     }
 
+    /// All the conditions; each is evaluated only if those before it hold.
+    pub fn all(conditions: impl IntoIterator<Item = Self>) -> Self {
+        conditions
+            .into_iter()
+            .fold(true.into(), |all: Self, next| all.and_also(&next))
+    }
+
     /// Both conditions; `right` is evaluated only if this one holds.
     pub fn and_also(&self, right: &Self) -> Self {
         if self.has_conjunct(right) && self.is_pure() {

@@ -104,8 +104,7 @@ pub fn reads_surroundings(expr: &Expr) -> bool {
 
 /// The conditions that `keep` holds for, among those that make up this one.
 pub fn conjuncts_where(condition: &Expr, keep: impl Fn(&Expr) -> bool) -> Expr {
-    let kept = condition.conjuncts().into_iter().filter(keep);
-    kept.fold(true.into(), |all: Expr, next| all.and_also(&next))
+    Expr::all(condition.conjuncts().into_iter().filter(keep))
 }
 
 fn fixed_parts(condition: &Expr) -> Expr {

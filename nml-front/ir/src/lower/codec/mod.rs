@@ -263,11 +263,6 @@ fn arrangement(spec: &Spec, case: &Case, solution: Option<&Solution>) -> Arrange
     let (field_guards, mut guards): (Vec<_>, _) = conditions
         .into_iter()
         .partition(|condition| condition.any(&mut is_field));
-    let all = |conditions: &[Expr]| {
-        conditions
-            .iter()
-            .fold(true.into(), |all: Expr, it| all.and_also(it))
-    };
     let mut fills = Vec::new();
     for (location, value) in &case.fills {
         for (position, part) in location.parts() {
@@ -280,8 +275,8 @@ fn arrangement(spec: &Spec, case: &Case, solution: Option<&Solution>) -> Arrange
     }
     Arrangement {
         applies: case.forms.and_also(&case.conditions),
-        guard: all(&guards),
-        field_guard: all(&field_guards),
+        guard: Expr::all(guards),
+        field_guard: Expr::all(field_guards),
         limits: solution.map_or(Vec::new(), |it| limits(case, it)),
         nested: case.operand.nested(),
         image: case.image.clone(),
@@ -304,13 +299,11 @@ fn limits(case: &Case, solution: &Solution) -> Vec<(Path, Expr)> {
     case.operand.map_exprs(&mut |operand| {
         let recovered = with_word(&solution.apply(operand), &case.bits());
         let parts = recovered.parts().into_iter();
-        let fits = parts.fold(Expr::from(true), |all, (low, part)| {
-            all.and_also(
-                &operand
-                    .slice(low, part.width())
-                    .binary(BinaryOp::Equal, &part),
-            )
-        });
+        let fits = Expr::all(parts.map(|(low, part)| {
+            operand
+                .slice(low, part.width())
+                .binary(BinaryOp::Equal, &part)
+        }));
         let fits = tables::compact(&fits);
         if let ExprKind::Parameter(path) = operand.kind()
             && operand.width() > 0

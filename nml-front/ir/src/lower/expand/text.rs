@@ -217,11 +217,10 @@ impl<'a, 's> Expander<'a, 's> {
             _ => {}
         }
         let mut of_node = |this: &mut Self, node: &Rc<Node>| {
-            let operands = node.bindings.iter();
-            let operands = operands.fold(Expr::from(true), |all, operand| {
+            let operands = Expr::all(node.bindings.iter().map(|operand| {
                 let holds = this.step(|this| this.guards(operand));
-                all.and_also(&holds.unwrap_or_else(|| false.into()))
-            });
+                holds.unwrap_or_else(|| false.into())
+            }));
             match &this.spec.and_rule(node.rule).guard {
                 Some(guard) => operands.and_also(&this.value(&Frame::of(node), guard)),
                 None => operands,
@@ -350,12 +349,10 @@ fn choice(condition: &Expr, then: Text, otherwise: Text) -> Text {
 
 /// The condition under which statements that only branch and stop run to their end.
 fn completes(statements: &[Stmt]) -> Expr {
-    statements.iter().fold(true.into(), |all, statement| {
-        all.and_also(&match &statement.kind {
-            StmtKind::If(condition, then, otherwise) => {
-                condition.select(&completes(then), &completes(otherwise))
-            }
-            _ => false.into(),
-        })
-    })
+    Expr::all(statements.iter().map(|statement| match &statement.kind {
+        StmtKind::If(condition, then, otherwise) => {
+            condition.select(&completes(then), &completes(otherwise))
+        }
+        _ => false.into(),
+    }))
 }
